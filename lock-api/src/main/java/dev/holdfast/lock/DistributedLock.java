@@ -112,6 +112,14 @@ public interface DistributedLock extends AutoCloseable {
     }
 
     /**
+     * Returns only if the backend can serve {@code request}, so that a service can find out at start. It takes nothing, and
+     * does not ask the store. A lock that {@linkplain Builder#startLazily started lazily} knows only once it has connected.
+     *
+     * @throws UnsupportedOperationException if it cannot, naming the alternative
+     */
+    default void checkSupported(LockRequest request) {}
+
+    /**
      * Asks the store who holds {@code key} and who waits for it.
      *
      * @throws LockStoreException if the store did not answer within the store timeout
@@ -160,6 +168,7 @@ public interface DistributedLock extends AutoCloseable {
         private Duration lease = Duration.ofSeconds(30);
         private Duration storeTimeout = Duration.ofSeconds(2);
         private boolean strictOrder;
+        private boolean lazily;
         private long tokenOffset;
 
         private Builder(LockBackend backend) {
@@ -229,6 +238,16 @@ public interface DistributedLock extends AutoCloseable {
             return this;
         }
 
+        /**
+         * Lets {@link #build()} succeed while the store is away. It then waits for the store timeout at most, and goes on
+         * trying in the background. Calls fail with {@link LockStoreException} until the start check has passed. A bad
+         * setting, or a store that answers and refuses in that time, still fails the build.
+         */
+        public Builder startLazily() {
+            this.lazily = true;
+            return this;
+        }
+
         /** Adds a listener. */
         public Builder listener(LockListener listener) {
             listeners.add(Objects.requireNonNull(listener, "listener"));
@@ -251,7 +270,8 @@ public interface DistributedLock extends AutoCloseable {
                             storeTimeout,
                             strictOrder,
                             tokenOffset,
-                            List.copyOf(listeners)));
+                            List.copyOf(listeners)),
+                    lazily);
         }
     }
 }

@@ -1,5 +1,6 @@
 package dev.holdfast.lock;
 
+import java.time.Duration;
 import java.util.concurrent.CompletionStage;
 
 /**
@@ -35,6 +36,31 @@ public interface LockHandle extends AutoCloseable {
      * @throws IllegalStateException if it was released
      */
     void ensureHeld();
+
+    /**
+     * Asks the store now whether it still has the grant, and waits for the store timeout at most. So it sees a forced
+     * release or a deleted record at once, where {@link #ensureHeld()} sees it after the next renewal.
+     *
+     * @throws LockLostException if the hold was lost, or the store no longer has it
+     * @throws LockStoreException if the store did not answer, which does not end the hold
+     * @throws LockInterruptedException if the thread was interrupted; its flag stays set
+     * @throws IllegalStateException if it was released
+     */
+    default void confirm() {
+        throw new UnsupportedOperationException(getClass().getName() + " does not implement confirm()");
+    }
+
+    /**
+     * Moves the {@link LockRequest#holdAtMost holdAtMost} limit to {@code limit} from now, later or earlier, for this
+     * handle and those that re-enter its hold. It does not ask the store.
+     *
+     * @param limit from 1 ms to 365 days
+     * @throws LockLostException if the hold was lost
+     * @throws IllegalStateException if it was released, or has no such limit
+     */
+    default void extend(Duration limit) {
+        throw new UnsupportedOperationException(getClass().getName() + " does not implement extend(limit)");
+    }
 
     /**
      * Returns a stage that completes when the hold is lost, and never after a clean release. The lock's own {@code

@@ -10,6 +10,7 @@ import dev.holdfast.lock.spi.Claim;
 import dev.holdfast.lock.spi.RefusedException;
 import dev.holdfast.lock.spi.Standing;
 import java.time.Duration;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeoutException;
 import org.jspecify.annotations.Nullable;
@@ -105,6 +106,11 @@ final class LiveClaim extends Agenda.Item implements Claim {
     @Override
     public Owner owner() {
         return new Owner(core.settings.application(), core.environment.host(), thread);
+    }
+
+    @Override
+    public Optional<Duration> storeTimeout() {
+        return queue.request.storeTimeout();
     }
 
     @Override

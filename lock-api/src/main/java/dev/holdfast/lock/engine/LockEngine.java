@@ -41,7 +41,7 @@ public final class LockEngine implements DistributedLock {
         this.inspector = new Inspector(core);
     }
 
-    public static DistributedLock start(LockBackend backend, Settings settings) {
+    public static DistributedLock start(LockBackend backend, Settings settings, boolean lazily) {
         Environment environment =
                 backend instanceof Environment.Source source ? source.newEnvironment() : new SystemEnvironment();
         try {
@@ -129,6 +129,11 @@ public final class LockEngine implements DistributedLock {
                     key, Words.quote(key) + " not acquired: " + MAX_WAITERS + " calls wait already, the limit", null);
         }
         return call.begin();
+    }
+
+    @Override
+    public void checkSupported(LockRequest request) {
+        core.store.checkSupported(Checks.present("request", request));
     }
 
     @Override

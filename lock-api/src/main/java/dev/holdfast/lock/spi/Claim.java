@@ -3,6 +3,7 @@ package dev.holdfast.lock.spi;
 import dev.holdfast.lock.LockMode;
 import dev.holdfast.lock.Owner;
 import java.time.Duration;
+import java.util.Optional;
 
 /**
  * One place in a key's line. The engine makes it; a store reads it, and calls it to end a wait early.
@@ -38,6 +39,14 @@ public interface Claim {
 
     /** Returns who is behind it. A local pass changes the thread, so a renewal should store it again if that is cheap. */
     Owner owner();
+
+    /**
+     * Returns how long the call behind it waits for the store, if that call has a {@linkplain
+     * dev.holdfast.lock.LockRequest#storeTimeout(Duration) store timeout of its own}. It must affect no other key.
+     */
+    default Optional<Duration> storeTimeout() {
+        return Optional.empty();
+    }
 
     /** Tells a waiting claim that the store granted it, without changing its expiry. */
     void handedOver(long token);

@@ -3,6 +3,7 @@ package dev.holdfast.lock.spi;
 import dev.holdfast.lock.KeyStatus;
 import dev.holdfast.lock.LockRequest;
 import java.util.List;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 
 /**
@@ -20,6 +21,11 @@ public interface LockStore extends AutoCloseable {
 
     /** Returns the store's name for messages, such as {@code Redis}. */
     String name();
+
+    /** Returns what the start check found. */
+    default Optional<StoreReport> report() {
+        return Optional.empty();
+    }
 
     /**
      * Is called before anything is written for a request.
