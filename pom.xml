@@ -19,6 +19,7 @@
 
   <modules>
     <module>lock-api</module>
+    <module>lock-fake</module>
     <module>lock-testkit</module>
     <module>lock-redis</module>
     <module>lock-zookeeper</module>

@@ -10,7 +10,7 @@
   </parent>
 
   <artifactId>lock-testkit</artifactId>
-  <description>The contract suite, test servers, a fault relay and a fake for unit tests.</description>
+  <description>The contract suite, test servers and a fault relay. It brings lock-fake with it.</description>
 
   <properties>
     <module.name>dev.holdfast.lock.testkit</module.name>
@@ -20,6 +20,11 @@
     <dependency>
       <groupId>dev.holdfast</groupId>
       <artifactId>lock-api</artifactId>
+      <version>${project.version}</version>
+    </dependency>
+    <dependency>
+      <groupId>dev.holdfast</groupId>
+      <artifactId>lock-fake</artifactId>
       <version>${project.version}</version>
     </dependency>
     <dependency>

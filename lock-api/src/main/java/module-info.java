@@ -1,5 +1,5 @@
 /** Holdfast's API and the seam for backends. */
-@SuppressWarnings("module") // the test kit and the starter are built after this module
+@SuppressWarnings("module") // the fake, the test kit and the starter are built after this module
 module dev.holdfast.lock {
     requires transitive org.jspecify;
     requires org.slf4j;
@@ -8,8 +8,10 @@ module dev.holdfast.lock {
     exports dev.holdfast.lock.recipes;
     exports dev.holdfast.lock.spi;
     exports dev.holdfast.lock.engine to
+            dev.holdfast.lock.fake,
             dev.holdfast.lock.testkit;
     exports dev.holdfast.lock.memory to
+            dev.holdfast.lock.fake,
             dev.holdfast.lock.spring,
             dev.holdfast.lock.testkit;
 }
