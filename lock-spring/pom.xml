@@ -14,8 +14,7 @@
 
   <properties>
     <module.name>dev.holdfast.lock.spring</module.name>
-    <!-- The modules that only Boot 4 has. -->
-    <spring-boot-modules.version>${spring-boot.version}</spring-boot-modules.version>
+    <spring-boot-bom.version>${spring-boot.version}</spring-boot-bom.version>
   </properties>
 
   <dependencyManagement>
@@ -23,7 +22,7 @@
       <dependency>
         <groupId>org.springframework.boot</groupId>
         <artifactId>spring-boot-dependencies</artifactId>
-        <version>${spring-boot.version}</version>
+        <version>${spring-boot-bom.version}</version>
         <type>pom</type>
         <scope>import</scope>
       </dependency>
@@ -81,13 +80,13 @@
     <dependency>
       <groupId>org.springframework.boot</groupId>
       <artifactId>spring-boot-health</artifactId>
-      <version>${spring-boot-modules.version}</version>
+      <version>${spring-boot.version}</version>
       <optional>true</optional>
     </dependency>
     <dependency>
       <groupId>org.springframework.boot</groupId>
       <artifactId>spring-boot-sql</artifactId>
-      <version>${spring-boot-modules.version}</version>
+      <version>${spring-boot.version}</version>
       <optional>true</optional>
     </dependency>
     <!-- Only so that the compiler can read the annotations on Boot's health types. -->
@@ -219,4 +218,43 @@
       </plugin>
     </plugins>
   </build>
+
+  <profiles>
+    <!--
+      Runs the classes and tests that were last compiled, against Boot 4, on Boot 3.5 with the libraries that it manages.
+      A test class whose name ends in Boot4Test, or a test with the tag boot4, is left out.
+    -->
+    <profile>
+      <id>boot3</id>
+      <properties>
+        <spring-boot-bom.version>3.5.16</spring-boot-bom.version>
+      </properties>
+      <build>
+        <plugins>
+          <plugin>
+            <artifactId>maven-compiler-plugin</artifactId>
+            <configuration>
+              <skipMain>true</skipMain>
+              <skip>true</skip>
+            </configuration>
+          </plugin>
+          <plugin>
+            <artifactId>maven-surefire-plugin</artifactId>
+            <configuration>
+              <excludedGroups>boot4,${excludedGroups}</excludedGroups>
+              <excludes>
+                <exclude>**/*$*</exclude>
+                <exclude>**/*Boot4Test.java</exclude>
+              </excludes>
+              <reportsDirectory>${project.build.directory}/surefire-reports-boot3</reportsDirectory>
+              <classpathDependencyExcludes>
+                <exclude>org.springframework.boot:spring-boot-health</exclude>
+                <exclude>org.springframework.boot:spring-boot-sql</exclude>
+              </classpathDependencyExcludes>
+            </configuration>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
+  </profiles>
 </project>
