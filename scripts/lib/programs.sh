@@ -1,10 +1,10 @@
 # Finds and installs the servers that tests and demos start. Source it; it is no command.
 
 has_program() {
-    command -v "$1" >/dev/null || [[ -x /usr/sbin/$1 ]] || compgen -G "/usr/lib/postgresql/*/bin/$1" >/dev/null
+    [[ $1 == /* && -e $1 ]] || command -v "$1" >/dev/null || [[ -x /usr/sbin/$1 ]] || compgen -G "/usr/lib/postgresql/*/bin/$1" >/dev/null
 }
 
-# need_programs PROGRAM:DEBIAN_PACKAGE...
+# need_programs PROGRAM:DEBIAN_PACKAGE..., where a PROGRAM may also be the path of a library
 need_programs() {
     local pair missing=() as_root=()
     for pair in "$@"; do

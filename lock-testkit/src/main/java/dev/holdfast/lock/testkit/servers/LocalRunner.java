@@ -23,6 +23,8 @@ import org.jspecify.annotations.Nullable;
 final class LocalRunner implements Runner {
     private static final boolean ROOT = "root".equals(System.getProperty("user.name"));
     private static final Duration PATIENCE = Duration.ofMinutes(2);
+    private static final String LOG = "log";
+    private static final String TOOL_LOG = "tool-log";
 
     final Path directory;
     private final boolean dropsRoot;
@@ -56,12 +58,14 @@ final class LocalRunner implements Runner {
         }
     }
 
-    /** Runs a set-up command to its end. */
-    void prepare(String... setUp) {
-        Process process = launch(List.of(setUp)).process();
-        await(() -> !process.isAlive(), setUp[0]);
-        if (process.exitValue() != 0) {
-            throw new IllegalStateException(setUp[0] + " failed:\n" + log());
+    /** Runs a command to its end, as the server's user and in its directory, and returns what it printed. */
+    String run(String... tool) {
+        try (Child running = Child.start(builder(List.of(tool), TOOL_LOG))) {
+            await(() -> !running.process().isAlive(), tool[0], TOOL_LOG);
+            if (running.process().exitValue() != 0) {
+                throw new IllegalStateException(tool[0] + " failed:\n" + read(TOOL_LOG));
+            }
+            return read(TOOL_LOG).strip();
         }
     }
 
@@ -80,10 +84,12 @@ final class LocalRunner implements Runner {
 
     @Override
     public void start() {
-        Process process = launch(command).process();
-        await(() -> !process.isAlive() || ready.matcher(log()).find(), command.get(0));
+        Child started = Child.start(builder(command, LOG));
+        child = started;
+        Process process = started.process();
+        await(() -> !process.isAlive() || ready.matcher(read(LOG)).find(), command.get(0), LOG);
         if (!process.isAlive()) {
-            throw new IllegalStateException(command.get(0) + " did not start:\n" + log());
+            throw new IllegalStateException(command.get(0) + " did not start:\n" + read(LOG));
         }
     }
 
@@ -94,7 +100,10 @@ final class LocalRunner implements Runner {
             running.freeze(); // so that it forks nothing while its children are listed
             List<ProcessHandle> children = running.process().descendants().toList();
             running.kill();
-            await(() -> children.stream().allMatch(old -> old.info().command().isEmpty()), "The server's children");
+            await(
+                    () -> children.stream().allMatch(old -> old.info().command().isEmpty()),
+                    "The server's children",
+                    LOG);
         }
     }
 
@@ -132,7 +141,7 @@ final class LocalRunner implements Runner {
         }
     }
 
-    private Child launch(List<String> arguments) {
+    private ProcessBuilder builder(List<String> arguments, String log) {
         List<String> full = new ArrayList<>();
         if (dropsRoot) {
             full.addAll(List.of("setpriv", "--reuid=nobody", "--regid=65534", "--clear-groups"));
@@ -141,26 +150,24 @@ final class LocalRunner implements Runner {
         ProcessBuilder builder = new ProcessBuilder(full)
                 .directory(directory.toFile())
                 .redirectErrorStream(true)
-                .redirectOutput(directory.resolve("log").toFile());
+                .redirectOutput(directory.resolve(log).toFile());
         builder.environment().put("LC_ALL", "C");
-        Child started = Child.start(builder);
-        child = started;
-        return started;
+        return builder;
     }
 
-    private void await(BooleanSupplier done, String what) {
+    private void await(BooleanSupplier done, String what, String log) {
         long start = System.nanoTime();
         while (!done.getAsBoolean()) {
             if (System.nanoTime() - start > PATIENCE.toNanos()) {
-                throw new IllegalStateException(what + " took over " + PATIENCE + ":\n" + log());
+                throw new IllegalStateException(what + " took over " + PATIENCE + ":\n" + read(log));
             }
             LockSupport.parkNanos(10_000_000);
         }
     }
 
-    private String log() {
+    private String read(String log) {
         try {
-            return Files.readString(directory.resolve("log"), ISO_8859_1);
+            return Files.readString(directory.resolve(log), ISO_8859_1);
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }

@@ -7,24 +7,24 @@ import java.util.Map;
 
 /** MariaDB or MySQL, with its default durability and 500 connections. */
 public final class MySqlServer extends SqlServer {
+    static final String MARIADB_URL = "jdbc:mariadb://127.0.0.1:%d/holdfast";
     private static final String AS_THIS_USER = "--user=" + System.getProperty("user.name");
 
-    private MySqlServer(int port, Runner runner, String url) {
+    MySqlServer(int port, Runner runner, String url) {
         super(port, runner, url);
     }
 
     /** Starts MariaDB with options such as {@code --transaction-isolation=SERIALIZABLE}. */
     public static MySqlServer mariaDb(String... options) {
         int port = Ports.free();
-        String url = "jdbc:mariadb://127.0.0.1:%d/holdfast";
         if (ContainerRunner.isAvailable()) {
-            return new MySqlServer(port, container("mariadb:11", port, options), url);
+            return new MySqlServer(port, container("mariadb:11", port, options), MARIADB_URL);
         }
         String server = Programs.find("mariadb-server", "mariadbd");
         String install = Programs.find("mariadb-server", "mariadb-install-db");
         LocalRunner runner = new LocalRunner("mariadb", false);
-        runner.prepare(install, "--no-defaults", data(runner), AS_THIS_USER, "--skip-test-db", "--force");
-        return new MySqlServer(port, local(runner, server, port, options), url);
+        runner.run(install, "--no-defaults", data(runner), AS_THIS_USER, "--skip-test-db", "--force");
+        return new MySqlServer(port, local(runner, server, port, options), MARIADB_URL);
     }
 
     /** Starts MySQL, whose {@code mysqld} must be in {@code HOLDFAST_PROGRAMS}: Debian's is MariaDB. */
@@ -36,7 +36,7 @@ public final class MySqlServer extends SqlServer {
         }
         String server = Programs.findListed("mysqld");
         LocalRunner runner = new LocalRunner("mysql", false);
-        runner.prepare(server, "--no-defaults", "--initialize-insecure", data(runner), AS_THIS_USER);
+        runner.run(server, "--no-defaults", "--initialize-insecure", data(runner), AS_THIS_USER);
         List<String> all = new ArrayList<>(List.of(options));
         all.add("--mysqlx=OFF");
         return new MySqlServer(port, local(runner, server, port, all.toArray(String[]::new)), url);

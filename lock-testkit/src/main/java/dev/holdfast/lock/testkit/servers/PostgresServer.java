@@ -1,5 +1,7 @@
 package dev.holdfast.lock.testkit.servers;
 
+import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
@@ -9,7 +11,7 @@ import java.util.Map;
 public final class PostgresServer extends SqlServer {
     static final String URL = "jdbc:postgresql://127.0.0.1:%d/postgres";
 
-    private PostgresServer(int port, Runner runner) {
+    PostgresServer(int port, Runner runner) {
         super(port, runner, URL);
     }
 
@@ -31,18 +33,38 @@ public final class PostgresServer extends SqlServer {
     }
 
     private static Runner local(int port, List<String> options) {
-        String postgres = Programs.find("postgresql", "postgres");
         LocalRunner runner = new LocalRunner("postgres", true);
+        initialize(runner);
+        return serving(runner, port, options);
+    }
+
+    static void initialize(LocalRunner runner) {
         // MD5, since SCRAM makes each new connection cost a fresh JVM far more than the test does.
-        runner.prepare(
-                Path.of(postgres).resolveSibling("initdb").toString(),
+        runner.run(
+                program("initdb"),
                 "--pgdata=data",
                 "--no-sync",
                 "--encoding=UTF8",
                 "--auth=md5",
                 "--username=" + USER,
                 "--pwfile=" + runner.write("password", PASSWORD));
-        options.addAll(0, List.of(postgres, "-D", "data", "-h", "127.0.0.1", "-p", "" + port, "-k", ""));
-        return runner.serving("ready to accept connections", options).stoppingGently();
+    }
+
+    static Runner serving(LocalRunner runner, int port, List<String> options) {
+        List<String> command = List.of(program("postgres"), "-D", "data", "-h", "127.0.0.1", "-p", "" + port, "-k", "");
+        return runner.serving("ready to accept (read.only )?connections", command, options.toArray(String[]::new))
+                .stoppingGently();
+    }
+
+    /** Returns the path of a program of the same version as the server. */
+    static String program(String name) {
+        try {
+            return Path.of(Programs.find("postgresql", "postgres"))
+                    .toRealPath()
+                    .resolveSibling(name)
+                    .toString();
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
     }
 }
