@@ -50,7 +50,7 @@
     <lettuce.version>7.9.0.RELEASE</lettuce.version>
     <mariadb.version>3.5.11</mariadb.version>
     <mysql.version>9.7.0</mysql.version>
-    <netty.version>4.2.20.Final</netty.version>
+    <netty.version>4.2.17.Final</netty.version> <!-- the one that Lettuce asks for -->
     <postgresql.version>42.7.15</postgresql.version>
     <redisson.version>4.8.0</redisson.version>
     <slf4j.version>2.0.20</slf4j.version>
@@ -169,6 +169,8 @@
         <version>3.14.1</version>
         <configuration>
           <parameters>true</parameters>
+          <!-- Tests are compiled, as they run, on the class path. -->
+          <useModulePath>false</useModulePath>
         </configuration>
       </plugin>
       <plugin>

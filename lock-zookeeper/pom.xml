@@ -27,6 +27,19 @@
       <artifactId>curator-recipes</artifactId>
       <version>${curator.version}</version>
     </dependency>
+    <!--
+      ZooKeeper asks for Netty 4.1 and Lettuce for 4.2, and a mix of the two hangs. Our parent's choice reaches a
+      consumer only through direct dependencies, so these are what ZooKeeper uses, in the line that Lettuce needs.
+    -->
+    <dependency>
+      <groupId>io.netty</groupId>
+      <artifactId>netty-handler</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>io.netty</groupId>
+      <artifactId>netty-transport-native-epoll</artifactId>
+      <classifier>linux-x86_64</classifier>
+    </dependency>
     <dependency>
       <groupId>dev.holdfast</groupId>
       <artifactId>lock-testkit</artifactId>
