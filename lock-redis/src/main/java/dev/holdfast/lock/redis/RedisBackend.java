@@ -44,6 +44,11 @@ public final class RedisBackend implements LockBackend {
         return builder(uri).build();
     }
 
+    /** Is {@link #builder(RedisURI)} with the default settings. */
+    public static RedisBackend of(RedisURI uri) {
+        return builder(uri).build();
+    }
+
     /** Returns a builder for the server or the Sentinel group of the URI with which {@code client} was created. */
     public static Builder builder(RedisClient client) {
         Objects.requireNonNull(client, "client");
@@ -63,9 +68,17 @@ public final class RedisBackend implements LockBackend {
      *     redis-sentinel://host:port,host:port#name}
      */
     public static Builder builder(String uri) {
-        RedisURI address = parse(Objects.requireNonNull(uri, "uri").strip());
+        return builder(parse(Objects.requireNonNull(uri, "uri").strip()));
+    }
+
+    /**
+     * Is {@link #builder(String)} for what a text cannot say. A credentials provider is asked again for each connection, so
+     * the password may change while the lock runs.
+     */
+    public static Builder builder(RedisURI uri) {
+        Objects.requireNonNull(uri, "uri");
         return new Builder(() -> {
-            RedisClient client = RedisClient.create(address);
+            RedisClient client = RedisClient.create(uri);
             return new LettuceServer(() -> client, () -> client.shutdown(0, 2, TimeUnit.SECONDS));
         });
     }
