@@ -8,7 +8,7 @@ import org.apache.zookeeper.Op;
 import org.apache.zookeeper.ZooKeeper;
 
 /**
- * Sends deletes at once while few are unanswered, and otherwise together, behind the next answer. The mutex guards it.
+ * Sends deletes at once while few are unanswered, and otherwise together, behind the next answer. The executor guards it.
  *
  * <p>A transaction of deletes fails whole if one node is missing. Then each is sent again by itself.
  */
@@ -17,14 +17,14 @@ final class Deletes {
     /** Even the longest paths then stay under the 1 MB that a request may have. */
     private static final int BATCH = 64;
 
-    private final Mutex mutex;
+    private final SerialExecutor executor;
     private List<Delete> gathered = new ArrayList<>();
     private int inFlight;
 
     private record Delete(ZooKeeper session, String path, Consumer<Code> then) {}
 
-    Deletes(Mutex mutex) {
-        this.mutex = mutex;
+    Deletes(SerialExecutor executor) {
+        this.executor = executor;
     }
 
     void sendSoon(ZooKeeper session, String path, Consumer<Code> then) {
@@ -70,7 +70,7 @@ final class Deletes {
     }
 
     private void answered(Runnable step) {
-        mutex.run(() -> {
+        executor.run(() -> {
             inFlight--;
             flush();
             step.run();

@@ -98,32 +98,32 @@ final class Inspection {
     private CompletableFuture<List<Entry>> entries(String key) {
         String parent = layout.pathOf(key);
         CompletableFuture<Boolean> synced = Requests.sync(session, parent);
-        CompletableFuture<Lineup> listed = new CompletableFuture<>();
-        Lineup.read(
+        CompletableFuture<Listing> listed = new CompletableFuture<>();
+        Listing.read(
                 session,
                 parent,
                 null,
-                (code, lineup) -> Requests.settle(listed, okIfMissing(code.intValue()), parent, lineup));
-        return synced.thenCompose(unused -> listed).thenCompose(lineup -> {
-            List<String> paths = IntStream.range(0, lineup.size())
-                    .mapToObj(i -> parent + '/' + lineup.get(i).name())
+                (code, listing) -> Requests.settle(listed, okIfMissing(code.intValue()), parent, listing));
+        return synced.thenCompose(unused -> listed).thenCompose(listing -> {
+            List<String> paths = IntStream.range(0, listing.size())
+                    .mapToObj(i -> parent + '/' + listing.get(i).name())
                     .toList();
-            return Requests.read(session, paths).thenApply(found -> describe(parent, lineup, paths, found));
+            return Requests.read(session, paths).thenApply(found -> describe(parent, listing, paths, found));
         });
     }
 
-    private List<Entry> describe(String parent, Lineup lineup, List<String> paths, Map<String, GetDataResult> found) {
+    private List<Entry> describe(String parent, Listing listing, List<String> paths, Map<String, GetDataResult> found) {
         paths.stream()
                 .filter(path -> !found.containsKey(path))
-                .forEach(path -> lineup.remove(path.substring(parent.length() + 1), false));
-        int granted = lineup.granted();
+                .forEach(path -> listing.remove(path.substring(parent.length() + 1), false));
+        int granted = listing.granted();
         List<Entry> entries = new ArrayList<>();
-        for (int i = 0; i < lineup.size(); i++) {
-            String path = parent + '/' + lineup.get(i).name();
+        for (int i = 0; i < listing.size(); i++) {
+            String path = parent + '/' + listing.get(i).name();
             GetDataResult node = Objects.requireNonNull(found.get(path));
             entries.add(new Entry(
                     path,
-                    lineup.get(i).describe(node.getData(), node.getStat(), i < granted, session.getSessionTimeout())));
+                    listing.get(i).describe(node.getData(), node.getStat(), i < granted, session.getSessionTimeout())));
         }
         return entries;
     }

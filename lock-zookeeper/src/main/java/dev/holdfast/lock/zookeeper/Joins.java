@@ -16,7 +16,7 @@ import org.apache.zookeeper.data.Stat;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Creates the claims' nodes, and hands them to their key's {@link Waiters}. The mutex guards it.
+ * Creates the claims' nodes, and hands them to their key's {@link Waiters}. The executor guards it.
  *
  * <p>The key's node, the claim's node and the listing are sent together. A create is sent again only after an answer
  * that says it made nothing, so a claim never has two nodes.
@@ -28,122 +28,117 @@ final class Joins {
     private static final Set<Code> REFUSALS = EnumSet.of(
             Code.NOAUTH, Code.INVALIDACL, Code.BADARGUMENTS, Code.NOCHILDRENFOREPHEMERALS, Code.QUOTAEXCEEDED);
 
-    private final Mutex mutex;
+    private final SerialExecutor executor;
     private final Connection connection;
     private final Layout layout;
-    private final Places places;
+    private final NodeRegistry registry;
     private final RecentKeys recent = new RecentKeys();
     private final Map<String, Waiters> waiting = new HashMap<>();
     private int unanswered;
 
-    Joins(Mutex mutex, Connection connection, Layout layout, Places places) {
-        this.mutex = mutex;
+    Joins(SerialExecutor executor, Connection connection, Layout layout, NodeRegistry registry) {
+        this.executor = executor;
         this.connection = connection;
         this.layout = layout;
-        this.places = places;
+        this.registry = registry;
     }
 
-    void begin(Place place) {
-        Waiters waiters = waitersOf(place);
+    void begin(ClaimNode node) {
+        Waiters waiters = waitersOf(node);
         if (waiters != null && waiters.length() >= Waiters.LONGEST_LINE) {
-            refuse(place, Waiters.FULL, null);
+            refuse(node, Waiters.FULL, null);
         } else if (unanswered >= MOST_UNANSWERED) {
-            failUnstored(place, new IllegalStateException(MOST_UNANSWERED + " requests are unanswered"));
-        } else if (!places.tryAdd(place)) {
+            failUnstored(node, new IllegalStateException(MOST_UNANSWERED + " requests are unanswered"));
+        } else if (!registry.tryAdd(node)) {
             refuse(
-                    place,
+                    node,
                     "this client's claims have " + Quota.BYTES
                             + " bytes of paths, the most that a session can safely end with",
                     null);
         } else {
-            RecentKeys.Use use = recent.use(place.claim.key());
-            place.tidies = use == RecentKeys.Use.FIRST;
-            new Attempt(place, 1).send(use != RecentKeys.Use.LATER);
+            RecentKeys.Use use = recent.use(node.claim.key());
+            node.tidyKey(use == RecentKeys.Use.FIRST);
+            new Attempt(node, 1).send(use != RecentKeys.Use.LATER);
         }
     }
 
     /** Returns those among which a claim waits, if it does. */
     @Nullable
-    Waiters waitersOf(Place place) {
-        Waiters waiters = waiting.get(place.parent());
-        return waiters != null && waiters.session == place.session ? waiters : null;
+    Waiters waitersOf(ClaimNode node) {
+        Waiters waiters = waiting.get(node.parent());
+        return waiters != null && waiters.session == node.session ? waiters : null;
     }
 
-    private Waiters enter(Place place) {
-        Waiters waiters = waitersOf(place);
+    private Waiters enter(ClaimNode node) {
+        Waiters waiters = waitersOf(node);
         if (waiters == null) {
-            waiters = new Waiters(mutex, place.session, place.parent(), empty -> waiting.remove(empty.parent, empty));
-            waiting.put(place.parent(), waiters);
+            waiters = new Waiters(executor, node.session, node.parent(), empty -> waiting.remove(empty.parent, empty));
+            waiting.put(node.parent(), waiters);
         }
         return waiters;
     }
 
-    private void refuse(Place place, String why, @Nullable Throwable cause) {
-        failUnstored(place, new RefusedException(why, cause));
+    private void refuse(ClaimNode node, String why, @Nullable Throwable cause) {
+        failUnstored(node, new RefusedException(why, cause));
     }
 
-    private void failUnstored(Place place, Throwable failure) {
-        places.forget(place, true);
-        fail(place, failure);
-    }
-
-    private void fail(Place place, Throwable failure) {
-        if (place.answer != null) {
-            mutex.fail(place.answer, failure);
-            place.answer = null;
-        }
+    private void failUnstored(ClaimNode node, Throwable failure) {
+        registry.forget(node, true);
+        node.fail(executor, failure);
     }
 
     private final class Attempt {
-        private final Place place;
+        private final ClaimNode node;
         private final int number;
         /** Why a node above the claim's could not be made. */
         private Code obstacle = Code.OK;
 
-        Attempt(Place place, int number) {
-            this.place = place;
+        Attempt(ClaimNode node, int number) {
+            this.node = node;
             this.number = number;
         }
 
         void send(boolean withParent) {
-            String stem = place.parent() + '/' + Node.stem(place.claim);
+            String stem = node.parent() + '/' + NodeName.stem(node.claim);
             List<ACL> acl;
             try {
                 acl = connection.aclFor(stem);
                 if (number > 2) {
-                    Requests.makeRoot(connection, place.session, layout, code -> {});
+                    Requests.makeRoot(connection, node.session, layout, code -> {});
                 }
                 if (withParent) {
                     makeParent();
                 }
             } catch (IllegalStateException noAcl) {
-                refuse(place, String.valueOf(noAcl.getMessage()), noAcl);
+                refuse(node, String.valueOf(noAcl.getMessage()), noAcl);
                 return;
             }
-            Waiters waiters = enter(place);
-            String owner = place.claim.owner().toString();
-            place.owner = owner.hashCode();
+            Waiters waiters = enter(node);
+            String owner = node.claim.owner().toString();
+            node.passTo(owner);
             unanswered++;
-            place.session.create(
+            node.session.create(
                     stem,
                     owner.getBytes(UTF_8),
                     acl,
                     CreateMode.EPHEMERAL_SEQUENTIAL,
                     (rc, unused, context, path, stat) ->
-                            mutex.run(() -> answered(waiters, Requests.code(rc), path, stat)),
+                            executor.run(() -> answered(waiters, Requests.code(rc), path, stat)),
                     null);
-            waiters.createSent(place);
+            waiters.createSent(node);
         }
 
         private void makeParent() {
-            place.session.create(
-                    place.parent(),
+            node.session.create(
+                    node.parent(),
                     NO_DATA,
-                    connection.aclFor(place.parent()),
+                    connection.aclFor(node.parent()),
                     CreateMode.CONTAINER,
-                    (rc, unused, context, path) -> mutex.run(() -> {
+                    (rc, unused, context, path) -> executor.run(() -> {
                         obstacle = Requests.code(rc);
-                        place.tidies &= obstacle != Code.NODEEXISTS; // it may be an operator's, with ACLs of its own
+                        if (obstacle == Code.NODEEXISTS) {
+                            node.tidyKey(false); // it may be an operator's, with ACLs of its own
+                        }
                     }),
                     null);
         }
@@ -151,26 +146,25 @@ final class Joins {
         private void answered(Waiters waiters, Code code, String path, Stat stat) {
             unanswered--;
             if (code == Code.OK) {
-                place.found(path.substring(path.lastIndexOf('/') + 1));
-                place.token = Node.token(stat);
+                node.created(path.substring(path.lastIndexOf('/') + 1), NodeName.token(stat));
             }
-            waiters.createAnswered(place);
+            waiters.createAnswered(node);
             Code cause = code == Code.NONODE && REFUSALS.contains(obstacle) ? obstacle : code;
             if (REFUSALS.contains(cause)) {
-                KeeperException refusal = KeeperException.create(cause, place.parent());
-                refuse(place, "ZooKeeper refused: " + refusal.getMessage(), refusal);
-            } else if (code == Code.NONODE && number < MOST_ATTEMPTS && !place.over) {
-                new Attempt(place, number + 1).send(true); // an empty key's node can be swept at any time
+                KeeperException refusal = KeeperException.create(cause, node.parent());
+                refuse(node, "ZooKeeper refused: " + refusal.getMessage(), refusal);
+            } else if (code == Code.NONODE && number < MOST_ATTEMPTS && !node.hasEnded()) {
+                new Attempt(node, number + 1).send(true); // an empty key's node can be swept at any time
             } else if (code == Code.NONODE) {
-                failUnstored(place, KeeperException.create(code, place.parent()));
+                failUnstored(node, KeeperException.create(code, node.parent()));
             } else {
                 if (code != Code.OK) {
-                    place.stage = Place.Stage.UNKNOWN;
-                    fail(place, KeeperException.create(code, place.parent()));
+                    node.createAnswerLost();
+                    node.fail(executor, KeeperException.create(code, node.parent()));
                 }
-                if (place.over) {
-                    fail(place, new IllegalStateException("the claim was withdrawn"));
-                    places.send(place);
+                if (node.hasEnded()) {
+                    node.fail(executor, new IllegalStateException("the claim was withdrawn"));
+                    registry.send(node);
                 }
             }
         }

@@ -32,19 +32,19 @@ final class Quota {
         this.chroot = connection.servers().replaceFirst("^[^/]*", "").getBytes(UTF_8).length;
     }
 
-    boolean tryTake(Place place) {
-        long size = sizeOf(place);
+    boolean tryTake(ClaimNode node) {
+        long size = sizeOf(node);
         return used.getAndUpdate(bytes -> bytes + size <= BYTES ? bytes + size : bytes) + size <= BYTES;
     }
 
-    void giveBack(Place place) {
-        used.addAndGet(-sizeOf(place));
+    void giveBack(ClaimNode node) {
+        used.addAndGet(-sizeOf(node));
     }
 
-    private int sizeOf(Place place) {
+    private int sizeOf(ClaimNode node) {
         return chroot
-                + place.parent().getBytes(UTF_8).length
-                + Node.stem(place.claim).length()
+                + node.parent().getBytes(UTF_8).length
+                + NodeName.stem(node.claim).length()
                 + OVERHEAD;
     }
 }

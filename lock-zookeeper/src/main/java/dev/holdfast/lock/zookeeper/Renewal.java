@@ -17,7 +17,7 @@ import org.apache.zookeeper.ZooKeeper;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One round trip that renews any number of claims. It is put together under the mutex.
+ * One round trip that renews any number of claims. It is put together in one step of the executor.
  *
  * <p>A read proves nothing of the session, since a server that is cut off from the quorum still answers it. So a
  * transaction that changes nothing goes first, and the reads behind it show which nodes are still there.
@@ -35,19 +35,19 @@ final class Renewal {
         this.session = session;
     }
 
-    CompletableFuture<Standing> add(@Nullable Place place, Joins joins) {
-        if (place == null || place.over || place.session != session) {
+    CompletableFuture<Standing> add(@Nullable ClaimNode node, Joins joins) {
+        if (node == null || node.hasEnded() || node.session != session) {
             return completedFuture(GONE);
         }
-        if (place.stage == Place.Stage.GRANTED) {
-            return addHolder(place);
+        if (node.stage() == ClaimNode.Stage.GRANTED) {
+            return addHolder(node);
         }
-        Waiters waiters = joins.waitersOf(place);
+        Waiters waiters = joins.waitersOf(node);
         if (waiters == null) {
             return completedFuture(GONE);
         }
         lines.add(waiters);
-        return waiters.ask(place).thenCombine(confirmed, (standing, unused) -> standing);
+        return waiters.ask(node).thenCombine(confirmed, (standing, unused) -> standing);
     }
 
     void send(String root) {
@@ -63,16 +63,15 @@ final class Renewal {
         lines.forEach(Waiters::refresh);
     }
 
-    private CompletableFuture<Standing> addHolder(Place place) {
-        String path = place.path();
-        String owner = place.claim.owner().toString();
-        if (owner.hashCode() != place.owner) { // the key was passed to another thread
-            place.owner = owner.hashCode();
+    private CompletableFuture<Standing> addHolder(ClaimNode node) {
+        String path = node.path();
+        String owner = node.claim.owner().toString();
+        if (node.passTo(owner)) { // the key was passed to another thread
             session.setData(path, owner.getBytes(UTF_8), -1, (rc, unused, context, stat) -> {}, null);
         }
         held.add(path);
-        place.shrink();
-        Standing granted = place.granted();
+        node.shrink();
+        Standing granted = node.granted();
         return found.thenApply(nodes -> nodes.containsKey(path) ? granted : GONE);
     }
 }

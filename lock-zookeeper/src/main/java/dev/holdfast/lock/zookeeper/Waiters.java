@@ -17,7 +17,7 @@ import org.apache.zookeeper.ZooKeeper;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One session's claims on one key that are not yet granted. It exists only while there are some, and the mutex guards it.
+ * One session's claims on one key that are not yet granted. It exists only while there are some, and the executor guards it.
  *
  * <p>They share their listings and one {@link Watch}: grants are a prefix of the line, so only the first of them needs
  * waking. Listings are numbered as they are sent. A claim counts as gone, or is told that it waits, only by a listing
@@ -35,62 +35,58 @@ final class Waiters {
     final ZooKeeper session;
     final String parent;
 
-    private final Mutex mutex;
+    private final SerialExecutor executor;
     private final Consumer<Waiters> whenEmpty;
     private final Watch watch;
-    private final Map<String, Place> byName = new HashMap<>(2);
+    private final Map<String, ClaimNode> byName = new HashMap<>(2);
     private int creating;
 
-    private Lineup lineup = new Lineup(List.of());
+    private Listing listing = new Listing(List.of());
     private long sent;
     private long latest;
     private int inFlight;
     private boolean listingWanted;
 
-    Waiters(Mutex mutex, ZooKeeper session, String parent, Consumer<Waiters> whenEmpty) {
-        this.mutex = mutex;
+    Waiters(SerialExecutor executor, ZooKeeper session, String parent, Consumer<Waiters> whenEmpty) {
+        this.executor = executor;
         this.session = session;
         this.parent = parent;
         this.whenEmpty = whenEmpty;
-        this.watch = new Watch(mutex, session, this, parent);
+        this.watch = new Watch(executor, session, this, parent);
     }
 
     /** Returns how long the line is known to be. */
     int length() {
-        return Math.max(lineup.size(), byName.size()) + creating;
+        return Math.max(listing.size(), byName.size()) + creating;
     }
 
     /** Lists the key behind a create that was just sent, so that both take one round trip. */
-    void createSent(Place place) {
+    void createSent(ClaimNode node) {
         creating++;
-        place.listing = sent + 1;
+        node.createSent(sent + 1);
         refresh();
     }
 
-    void createAnswered(Place place) {
+    void createAnswered(ClaimNode node) {
         creating--;
-        if (place.stage == Place.Stage.WAITING && !place.over) {
-            byName.put(place.name(), place);
+        if (node.stage() == ClaimNode.Stage.WAITING && !node.hasEnded()) {
+            byName.put(node.name(), node);
         } else {
             closeIfEmpty();
         }
     }
 
     /** Returns where a claim stands at the next {@link #refresh}. */
-    CompletableFuture<Standing> ask(Place place) {
-        if (byName.get(place.name()) != place) {
+    CompletableFuture<Standing> ask(ClaimNode node) {
+        if (byName.get(node.name()) != node) {
             return CompletableFuture.completedFuture(new Standing.Gone());
         }
-        if (place.answer == null) {
-            place.answer = new CompletableFuture<>();
-            place.listing = sent + 1;
-        }
-        return place.answer;
+        return node.ask(sent + 1);
     }
 
-    void remove(Place place) {
-        if (byName.remove(place.name(), place)) {
-            answer(place, new Standing.Gone());
+    void remove(ClaimNode node) {
+        if (byName.remove(node.name(), node)) {
+            node.answer(executor, new Standing.Gone());
             advance(true);
         }
     }
@@ -105,11 +101,11 @@ final class Waiters {
     void list(@Nullable Watcher watcher) {
         long number = ++sent;
         inFlight++;
-        Lineup.read(
+        Listing.read(
                 session,
                 parent,
                 watcher,
-                (code, found) -> mutex.run(() -> {
+                (code, found) -> executor.run(() -> {
                     inFlight--;
                     if (watcher != null) {
                         watch.set(parent, code);
@@ -123,29 +119,28 @@ final class Waiters {
 
     /** Takes word that the watched claim is gone, and whether it was the holder and so had none ahead. */
     void gone(String name, boolean wasHead) {
-        lineup.remove(name, wasHead);
+        listing.remove(name, wasHead);
         if (advance(wasHead) && !wasHead) {
             refresh(); // those ahead of it may have gone too
         }
     }
 
-    private void listed(long number, Code code, Lineup found) {
+    private void listed(long number, Code code, Listing found) {
         if (code != Code.OK && code != Code.NONODE) {
-            for (Place place : byName.values()) {
-                if (isDue(place, number) && place.answer != null) {
-                    mutex.fail(place.answer, KeeperException.create(code, parent));
-                    place.answer = null;
+            for (ClaimNode node : byName.values()) {
+                if (node.isDue(number)) {
+                    node.fail(executor, KeeperException.create(code, parent));
                 }
             }
         } else if (number > latest) {
             latest = number;
-            lineup = found;
+            listing = found;
             turnAwayOverflow();
             advance(true);
             if (!byName.isEmpty()) {
                 dropMissing(number);
             }
-            if (byName.values().stream().anyMatch(place -> isDue(place, number))) {
+            if (byName.values().stream().anyMatch(node -> node.isDue(number))) {
                 readHolder(number);
             }
         }
@@ -153,25 +148,24 @@ final class Waiters {
 
     /** Fails the joins that found the line full. The engine then withdraws them. */
     private void turnAwayOverflow() {
-        for (int i = LONGEST_LINE; i < lineup.size(); i++) {
-            Place place = byName.get(lineup.get(i).name());
-            if (place != null && place.answer != null && !place.toldToWait) {
-                byName.remove(place.name());
-                mutex.fail(place.answer, new IllegalStateException(FULL));
-                place.answer = null;
+        for (int i = LONGEST_LINE; i < listing.size(); i++) {
+            ClaimNode node = byName.get(listing.get(i).name());
+            if (node != null && node.isJoining()) {
+                byName.remove(node.name());
+                node.fail(executor, new IllegalStateException(FULL));
             }
         }
     }
 
-    /** Grants what the lineup allows, and returns whether a claim still waits. */
+    /** Grants what the listing allows, and returns whether a claim still waits. */
     private boolean advance(boolean mayWatch) {
-        int granted = lineup.granted();
-        for (int i = 0; i < lineup.size() && !byName.isEmpty(); i++) {
-            Place place = byName.get(lineup.get(i).name());
-            if (place != null && i < granted) {
-                grant(place);
-            } else if (place != null && place.claim.waits()) {
-                place.contended = true;
+        int granted = listing.granted();
+        for (int i = 0; i < listing.size() && !byName.isEmpty(); i++) {
+            ClaimNode node = byName.get(listing.get(i).name());
+            if (node != null && i < granted) {
+                grant(node);
+            } else if (node != null && node.claim.waits()) {
+                node.metOthers();
                 if (mayWatch) {
                     watchFor(i);
                 }
@@ -184,51 +178,48 @@ final class Waiters {
     }
 
     private void watchFor(int index) {
-        Node blocker = lineup.blockerOf(index);
+        NodeName blocker = listing.blockerOf(index);
         if (blocker == null) {
             watch.onChildren();
         } else {
-            watch.onClaim(blocker, blocker.signals() && !blocker.equals(lineup.get(0)));
+            watch.onClaim(blocker, blocker.signals() && !blocker.equals(listing.get(0)));
         }
     }
 
-    private void grant(Place place) {
-        byName.remove(place.name());
-        place.stage = Place.Stage.GRANTED;
-        place.contended |= lineup.size() > 1;
-        place.tidies |= lineup.overflowed(); // a new parent starts a new sequence
-        if (place.answer != null) {
-            answer(place, place.granted());
+    private void grant(ClaimNode node) {
+        byName.remove(node.name());
+        if (listing.size() > 1) {
+            node.metOthers();
         }
-        if (place.toldToWait) {
-            long token = place.token;
-            mutex.after(() -> place.claim.handedOver(token));
+        if (listing.overflowed()) {
+            node.tidyKey(true); // a new parent starts a new sequence
         }
+        node.grant(executor);
     }
 
     private void dropMissing(long number) {
         Set<String> missing = new HashSet<>(byName.keySet());
-        for (int i = 0; i < lineup.size(); i++) {
-            missing.remove(lineup.get(i).name());
+        for (int i = 0; i < listing.size(); i++) {
+            missing.remove(listing.get(i).name());
         }
         for (String name : missing) {
-            Place place = byName.get(name);
-            if (place != null && place.listing <= number) {
-                remove(place);
-                mutex.after(place.claim::recheck);
+            ClaimNode node = byName.get(name);
+            if (node != null && node.precedes(number)) {
+                remove(node);
+                executor.after(node.claim::recheck);
             }
         }
     }
 
     /** A timeout's message names the holder. A grant does not wait for this. */
     private void readHolder(long number) {
-        Node head = lineup.get(0);
+        NodeName head = listing.get(0);
         session.getData(
                 parent + '/' + head.name(),
                 false,
-                (rc, unused, context, data, stat) -> mutex.run(() -> {
+                (rc, unused, context, data, stat) -> executor.run(() -> {
                     if (Requests.code(rc) == Code.NONODE) {
-                        lineup.remove(head.name(), false);
+                        listing.remove(head.name(), false);
                         advance(true);
                     }
                     tellWaiting(
@@ -239,23 +230,11 @@ final class Waiters {
 
     private void tellWaiting(long number, @Nullable ClaimInfo holder) {
         Duration promise = Connection.promise(session);
-        for (int i = 0; i < lineup.size(); i++) {
-            Place place = byName.get(lineup.get(i).name());
-            if (place != null && isDue(place, number)) {
-                place.toldToWait = true;
-                answer(place, new Standing.Waiting(promise, 0, promise, i, holder));
+        for (int i = 0; i < listing.size(); i++) {
+            ClaimNode node = byName.get(listing.get(i).name());
+            if (node != null && node.isDue(number)) {
+                node.tellWaiting(executor, new Standing.Waiting(promise, 0, promise, i, holder));
             }
-        }
-    }
-
-    private static boolean isDue(Place place, long number) {
-        return place.answer != null && place.listing <= number;
-    }
-
-    private void answer(Place place, Standing standing) {
-        if (place.answer != null) {
-            mutex.complete(place.answer, standing);
-            place.answer = null;
         }
     }
 

@@ -8,14 +8,14 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * The one thing that a client watches for its waiters on a key: the claim that blocks the first of them, or else the
- * key's children. The mutex guards it. A watch that fails is set again after the waiters' next renewal.
+ * key's children. The executor guards it. A watch that fails is set again after the waiters' next renewal.
  *
  * <p>An exclusive holder releases with a write and a delete in one transaction, which says that nothing is ahead of it.
  * A write alone proves nothing, since an operator or Curator's {@code Revoker} may make one. So a claim gets a child
  * watch, which only its deletion fires, and a data watch; the signal is the two events with the same transaction id.
  */
 final class Watch implements Watcher {
-    private final Mutex mutex;
+    private final SerialExecutor executor;
     private final ZooKeeper session;
     private final Waiters waiters;
     private final String parent;
@@ -24,14 +24,14 @@ final class Watch implements Watcher {
     private boolean watchesData;
     private long writtenAt = WatchedEvent.NO_ZXID;
 
-    Watch(Mutex mutex, ZooKeeper session, Waiters waiters, String parent) {
-        this.mutex = mutex;
+    Watch(SerialExecutor executor, ZooKeeper session, Waiters waiters, String parent) {
+        this.executor = executor;
         this.session = session;
         this.waiters = waiters;
         this.parent = parent;
     }
 
-    void onClaim(Node node, boolean wantsSignal) {
+    void onClaim(NodeName node, boolean wantsSignal) {
         String target = parent + '/' + node.name();
         if (moveTo(target)) {
             watchesData = wantsSignal;
@@ -39,7 +39,10 @@ final class Watch implements Watcher {
                 session.getData(target, this, (rc, unused, context, data, stat) -> {}, null);
             }
             session.getChildren(
-                    target, this, (rc, unused, context, none) -> mutex.run(() -> set(target, Requests.code(rc))), null);
+                    target,
+                    this,
+                    (rc, unused, context, none) -> executor.run(() -> set(target, Requests.code(rc))),
+                    null);
         }
     }
 
@@ -72,7 +75,7 @@ final class Watch implements Watcher {
 
     @Override
     public void process(WatchedEvent event) {
-        mutex.run(() -> {
+        executor.run(() -> {
             if (path != null && path.equals(event.getPath())) {
                 react(path, event);
             }

@@ -16,21 +16,21 @@ import org.apache.zookeeper.ZooKeeper;
  * One client's claims in ZooKeeper. A key's line is the children of its node, in the order of their creation.
  *
  * <p>{@link Joins} creates a claim's node, {@link Waiters} sees it to its grant, a {@link Renewal} proves that it is
- * still there, and {@link Places} removes it. One {@link Mutex} guards them all. The store has no thread of its own: it
+ * still there, and {@link NodeRegistry} removes it. One {@link SerialExecutor} guards them all. The store has no thread of its own: it
  * runs on its callers' and on the session's event thread.
  */
 final class ZooKeeperStore implements LockStore {
-    private final Mutex mutex = new Mutex();
+    private final SerialExecutor executor = new SerialExecutor();
     private final Connection connection;
     private final Layout layout;
-    private final Places places;
+    private final NodeRegistry registry;
     private final Joins joins;
 
     ZooKeeperStore(Connection connection, Layout layout) {
         this.connection = connection;
         this.layout = layout;
-        this.places = new Places(mutex, connection);
-        this.joins = new Joins(mutex, connection, layout, places);
+        this.registry = new NodeRegistry(executor, connection);
+        this.joins = new Joins(executor, connection, layout, registry);
     }
 
     @Override
@@ -50,9 +50,8 @@ final class ZooKeeperStore implements LockStore {
     public CompletableFuture<Standing> join(Claim claim) {
         return inSession(session -> {
             CompletableFuture<Standing> answer = new CompletableFuture<>();
-            Place place = new Place(claim, session, layout);
-            place.answer = answer;
-            mutex.run(() -> joins.begin(place));
+            ClaimNode node = new ClaimNode(claim, session, layout, answer);
+            executor.run(() -> joins.begin(node));
             return answer;
         });
     }
@@ -67,9 +66,9 @@ final class ZooKeeperStore implements LockStore {
         }
         List<CompletableFuture<Standing>> answers =
                 claims.stream().map(claim -> new CompletableFuture<Standing>()).toList();
-        mutex.run(() -> {
+        executor.run(() -> {
             for (int i = 0; i < claims.size(); i++) {
-                forwardAfterwards(renewal.add(places.find(claims.get(i)), joins), answers.get(i));
+                forwardAfterwards(renewal.add(registry.find(claims.get(i)), joins), answers.get(i));
             }
             renewal.send(layout.root());
         });
@@ -79,17 +78,17 @@ final class ZooKeeperStore implements LockStore {
     @Override
     public CompletableFuture<Boolean> leave(Claim claim, boolean used) {
         CompletableFuture<Boolean> answer = new CompletableFuture<>();
-        mutex.run(() -> {
-            Place place = places.find(claim);
-            if (place == null) {
-                mutex.complete(answer, true);
+        executor.run(() -> {
+            ClaimNode node = registry.find(claim);
+            if (node == null) {
+                executor.complete(answer, true);
                 return;
             }
-            Waiters waiters = joins.waitersOf(place);
+            Waiters waiters = joins.waitersOf(node);
             if (waiters != null) {
-                waiters.remove(place);
+                waiters.remove(node);
             }
-            forwardAfterwards(places.remove(place), answer);
+            forwardAfterwards(registry.remove(node), answer);
         });
         return answer;
     }
@@ -111,7 +110,7 @@ final class ZooKeeperStore implements LockStore {
 
     @Override
     public void close() {
-        mutex.run(places::close);
+        executor.run(registry::close);
         connection.close();
     }
 
@@ -126,7 +125,7 @@ final class ZooKeeperStore implements LockStore {
     }
 
     private <T> void forwardAfterwards(CompletableFuture<T> from, CompletableFuture<T> to) {
-        mutex.after(() -> forward(from, to));
+        executor.after(() -> forward(from, to));
     }
 
     private <T> CompletableFuture<T> inSession(Function<ZooKeeper, CompletableFuture<T>> request) {

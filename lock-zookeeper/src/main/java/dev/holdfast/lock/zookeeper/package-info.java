@@ -1,4 +1,16 @@
-/** Holdfast over ZooKeeper. Start at {@link dev.holdfast.lock.zookeeper.ZooKeeperBackend}. */
+/**
+ * Holdfast over ZooKeeper. Start at {@link dev.holdfast.lock.zookeeper.ZooKeeperBackend}.
+ *
+ * <ul>
+ *   <li>The way in: {@code Connection} has the Curator client, {@code Startup} checks it, and {@code ZooKeeperStore} is
+ *       the seam. A {@code SerialExecutor} guards its state.
+ *   <li>A claim's life: {@code Joins} creates its {@code ClaimNode}, {@code Waiters} grants it from a {@code Listing}
+ *       and a {@code Watch}, a {@code Renewal} proves it, and {@code NodeRegistry} removes it through {@code Deletes}.
+ *   <li>The stored format: {@code Layout} for paths, {@code NodeName} for claims.
+ *   <li>The rest: {@code Inspection} answers operators, {@code Quota} bounds a session's paths, {@code RecentKeys}
+ *       guesses which keys have a node, and {@code Requests} has what several of these send.
+ * </ul>
+ */
 @NullMarked
 package dev.holdfast.lock.zookeeper;
 

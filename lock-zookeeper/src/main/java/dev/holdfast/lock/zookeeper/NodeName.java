@@ -18,7 +18,7 @@ import org.jspecify.annotations.Nullable;
  * @param order its place in line, lowest first
  * @param signals whether it is an exclusive claim of this library, whose release may tell that nothing is ahead
  */
-record Node(String name, long order, LockMode mode, int limit, boolean signals) {
+record NodeName(String name, long order, LockMode mode, int limit, boolean signals) {
     /** The sequence sticks at this number, or goes below zero, once the parent's counter has run out. */
     private static final long LAST_SEQUENCE = Integer.MAX_VALUE;
 
@@ -45,7 +45,7 @@ record Node(String name, long order, LockMode mode, int limit, boolean signals) 
     }
 
     /** Returns null for a child that is no claim. */
-    static @Nullable Node parse(String name) {
+    static @Nullable NodeName parse(String name) {
         int lock = name.lastIndexOf(LOCK);
         long sequence = lock < 0 ? Long.MIN_VALUE : number(name, lock + LOCK.length(), name.length());
         if (sequence == Long.MIN_VALUE) {
@@ -57,11 +57,11 @@ record Node(String name, long order, LockMode mode, int limit, boolean signals) 
         char mode = version < 0 ? '?' : name.charAt(terms);
         long limit = mode == 'p' ? number(name, terms + 1, lock - 1) : 0;
         if (limit > 0) {
-            return new Node(name, order, LockMode.PERMIT, (int) limit, false);
+            return new NodeName(name, order, LockMode.PERMIT, (int) limit, false);
         }
         return mode == 's' && terms + 2 == lock
-                ? new Node(name, order, LockMode.SHARED, Integer.MAX_VALUE, false)
-                : new Node(name, order, LockMode.EXCLUSIVE, 1, mode == 'x');
+                ? new NodeName(name, order, LockMode.SHARED, Integer.MAX_VALUE, false)
+                : new NodeName(name, order, LockMode.EXCLUSIVE, 1, mode == 'x');
     }
 
     /** Follows the order of creation, which is the order of the line, and outlives the parent and its counter. */
@@ -75,8 +75,8 @@ record Node(String name, long order, LockMode mode, int limit, boolean signals) 
     }
 
     /** Places an overflowed node behind all that have a true sequence, and among the rest by its creation. */
-    Node orderedBy(Stat stat) {
-        return new Node(name, LAST_SEQUENCE + stat.getCzxid(), mode, limit, signals);
+    NodeName orderedBy(Stat stat) {
+        return new NodeName(name, LAST_SEQUENCE + stat.getCzxid(), mode, limit, signals);
     }
 
     ClaimInfo describe(byte @Nullable [] data, Stat stat, boolean granted, int sessionMillis) {

@@ -17,18 +17,18 @@ import org.jspecify.annotations.Nullable;
 /**
  * A key's claims as one listing showed them, less those since known to be gone. It is not thread-safe.
  *
- * <p>Nothing is ever put ahead of a claim, and a removal never takes a grant away. So a claim that a stale lineup grants
+ * <p>Nothing is ever put ahead of a claim, and a removal never takes a grant away. So a claim that a stale listing grants
  * is granted in truth, for as long as its own node exists.
  */
-final class Lineup {
-    private static final Comparator<Node> ORDER = Comparator.comparingLong(Node::order);
+final class Listing {
+    private static final Comparator<NodeName> ORDER = Comparator.comparingLong(NodeName::order);
 
-    private final List<Node> nodes;
+    private final List<NodeName> nodes;
 
-    Lineup(List<String> children) {
+    Listing(List<String> children) {
         nodes = new ArrayList<>(children.size());
         for (String child : children) {
-            Node node = Node.parse(child);
+            NodeName node = NodeName.parse(child);
             if (node != null) {
                 nodes.add(node);
             }
@@ -37,16 +37,16 @@ final class Lineup {
     }
 
     /** Lists a key. A key with no node is {@code NONODE}, and then no watch is set. */
-    static void read(ZooKeeper session, String path, @Nullable Watcher watcher, BiConsumer<Code, Lineup> then) {
+    static void read(ZooKeeper session, String path, @Nullable Watcher watcher, BiConsumer<Code, Listing> then) {
         session.getChildren(
                 path,
                 watcher,
                 (rc, unused, context, children) -> {
-                    Lineup lineup = new Lineup(Objects.requireNonNullElse(children, List.of()));
-                    if (lineup.overflowed()) {
-                        lineup.orderByCreation(session, path, then);
+                    Listing listing = new Listing(Objects.requireNonNullElse(children, List.of()));
+                    if (listing.overflowed()) {
+                        listing.orderByCreation(session, path, then);
                     } else {
-                        then.accept(Requests.code(rc), lineup);
+                        then.accept(Requests.code(rc), listing);
                     }
                 },
                 null);
@@ -56,7 +56,7 @@ final class Lineup {
         return nodes.size();
     }
 
-    Node get(int index) {
+    NodeName get(int index) {
         return nodes.get(index);
     }
 
@@ -75,7 +75,7 @@ final class Lineup {
 
     /** Returns the nearest claim that must go before a waiting one is granted, or null if any of several permits may. */
     @Nullable
-    Node blockerOf(int index) {
+    NodeName blockerOf(int index) {
         LockMode mode = get(index).mode();
         for (int i = index - 1; i >= 0; i--) {
             if (mode == LockMode.EXCLUSIVE || get(i).mode() != mode) {
@@ -95,8 +95,8 @@ final class Lineup {
         }
     }
 
-    private void orderByCreation(ZooKeeper session, String path, BiConsumer<Code, Lineup> then) {
-        List<Node> unordered = nodes.stream().filter(Node::overflowed).toList();
+    private void orderByCreation(ZooKeeper session, String path, BiConsumer<Code, Listing> then) {
+        List<NodeName> unordered = nodes.stream().filter(NodeName::overflowed).toList();
         List<String> paths =
                 unordered.stream().map(node -> path + '/' + node.name()).toList();
         Requests.read(session, paths).whenComplete((found, failure) -> {
@@ -104,7 +104,7 @@ final class Lineup {
                 then.accept(failure.getCause() instanceof KeeperException e ? e.code() : Code.SYSTEMERROR, this);
                 return;
             }
-            nodes.removeIf(Node::overflowed);
+            nodes.removeIf(NodeName::overflowed);
             for (int i = 0; i < paths.size(); i++) {
                 GetDataResult node = found.get(paths.get(i));
                 if (node != null) {

@@ -8,15 +8,15 @@ import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.Test;
 
-class MutexTest {
+class SerialExecutorTest {
 
     /** So does a sender wait for the thread of a session that has ended, while that thread runs a callback. */
     @Test
     void stepMayWaitForAThreadThatHandsInAnother() {
-        Mutex mutex = new Mutex();
+        SerialExecutor executor = new SerialExecutor();
         List<String> order = new ArrayList<>();
-        mutex.run(() -> {
-            get(CompletableFuture.runAsync(() -> mutex.run(() -> order.add("callback"))));
+        executor.run(() -> {
+            get(CompletableFuture.runAsync(() -> executor.run(() -> order.add("callback"))));
             order.add("sender");
         });
         assertThat(order).containsExactly("sender", "callback");

@@ -16,7 +16,7 @@ import org.slf4j.LoggerFactory;
  * <p>No thread ever waits for it: a step that finds it taken is left to the thread that has it. A session that has ended
  * runs callbacks while it holds monitors that a sender needs, so to wait there could deadlock.
  */
-final class Mutex {
+final class SerialExecutor {
     private static final Logger LOG = LoggerFactory.getLogger(ZooKeeperBackend.class);
 
     private final Queue<Runnable> steps = new ConcurrentLinkedQueue<>();
