@@ -10,7 +10,6 @@ import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.beans.factory.config.BeanDefinition;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.beans.factory.support.BeanDefinitionRegistry;
-import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
 import org.springframework.context.annotation.Import;
@@ -45,12 +44,16 @@ final class AnnotationConfiguration {
 
     @Bean
     @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
+    static ProxyChecks holdfastProxyChecks(ConfigurableListableBeanFactory beans, LockedMethods methods) {
+        return new ProxyChecks(beans, methods);
+    }
+
+    @Bean
+    @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
     static Advisor holdfastAdvisor(
             ObjectProvider<LockedMethods> methods,
-            ObjectProvider<LockTemplate> template,
             ObjectProvider<BeanFactoryTransactionAttributeSourceAdvisor> transactions) {
-        LockAdvisor advisor = new LockAdvisor(new LockInterceptor(
-                SingletonSupplier.of(methods::getObject), SingletonSupplier.of(template::getObject)));
+        LockAdvisor advisor = new LockAdvisor(new LockInterceptor(SingletonSupplier.of(methods::getObject)));
         // Outside the transaction advice, wherever the application has put that.
         long outside = transactions.stream()
                 .mapToLong(other -> other.getOrder() - 1L)
@@ -60,16 +63,20 @@ final class AnnotationConfiguration {
         return advisor;
     }
 
-    /** Has the lowest precedence and is defined after the transaction advice, so it runs inside that. */
+    /** Has the lowest precedence and is defined after the transaction advice, so it runs inside that and any retry. */
     @Bean
     @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
-    @ConditionalOnClass(name = "reactor.core.publisher.Mono")
-    static Advisor holdfastReactiveTransactionAdvisor(ObjectProvider<LockedMethods> provider) {
+    static Advisor holdfastInnerAdvisor(ObjectProvider<LockedMethods> provider) {
         Supplier<LockedMethods> methods = SingletonSupplier.of(provider::getObject);
         return new LockAdvisor(invocation -> {
             LockedMethod method = methods.get().get(invocation);
-            Object result = invocation.proceed();
-            return method.returns().isReactive() ? ReactiveCalls.guardOwnTransaction(method, result) : result;
+            if (method.returns().isReactive()) {
+                return ReactiveCalls.guardOwnTransaction(method, invocation.proceed());
+            }
+            if (!CurrentLock.holds().isEmpty()) { // other advice may have changed threads
+                CurrentLock.handle().ensureHeld(); // no attempt begins on a hold that is lost
+            }
+            return invocation.proceed();
         });
     }
 
@@ -83,7 +90,7 @@ final class AnnotationConfiguration {
 
         @Override
         public boolean matches(Method method, Class<?> targetClass) {
-            return LockedMethods.annotation(method, targetClass) != null;
+            return !LockAnnotations.of(method, targetClass).isEmpty();
         }
     }
 

@@ -23,9 +23,36 @@ public final class CurrentLock {
         List<ManagedHold> holds = holds();
         if (holds.isEmpty()) {
             throw new IllegalStateException("No @WithLock method or LockTemplate call is running on this thread."
-                    + " A call from within the same bean bypasses its proxy, and takes no lock");
+                    + " A call from within the same bean bypasses its proxy, and takes no lock."
+                    + " In a unit test, use CurrentLock.run");
         }
         return holds.get(holds.size() - 1);
+    }
+
+    /**
+     * Runs {@code work} with {@code handle} as this thread's current hold, and leaves the handle open. A unit test can so
+     * call a locked method with no Spring context, and a locked method can lend its hold to another thread.
+     *
+     * <pre>{@code
+     * try (LockHandle held = store.newClient().acquire("account:42", Duration.ZERO)) {
+     *     CurrentLock.run(held, lent -> new Accounts().debit(42, 100));
+     * }
+     * }</pre>
+     */
+    public static <T extends @Nullable Object, E extends Throwable> T execute(
+            LockHandle handle, LockTemplate.Work<T, E> work) throws E {
+        Objects.requireNonNull(handle, "handle");
+        Objects.requireNonNull(work, "work");
+        return with(handle instanceof ManagedHold managed ? managed : new ManagedHold(handle, List.of()), work);
+    }
+
+    /** Is {@link #execute} with no result. */
+    public static <E extends Throwable> void run(LockHandle handle, LockTemplate.Action<E> action) throws E {
+        Objects.requireNonNull(action, "action");
+        execute(handle, held -> {
+            action.run(held);
+            return true;
+        });
     }
 
     static List<ManagedHold> holds() {

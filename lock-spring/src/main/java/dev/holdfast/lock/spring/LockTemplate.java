@@ -1,17 +1,18 @@
 package dev.holdfast.lock.spring;
 
 import dev.holdfast.lock.DistributedLock;
-import dev.holdfast.lock.LockException;
 import dev.holdfast.lock.LockHandle;
 import dev.holdfast.lock.LockLostException;
 import dev.holdfast.lock.LockRequest;
 import io.micrometer.observation.Observation;
 import io.micrometer.observation.ObservationRegistry;
 import java.time.Duration;
+import java.util.List;
 import java.util.Objects;
-import java.util.Optional;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
+import org.springframework.beans.factory.ListableBeanFactory;
+import org.springframework.util.function.SingletonSupplier;
 
 /**
  * Runs work under a lock that cannot end before the work's transaction does. It is what {@link WithLock} uses, and the
@@ -22,6 +23,9 @@ import org.jspecify.annotations.Nullable;
  * }</pre>
  *
  * <ul>
+ *   <li>Entities that this thread's Hibernate session read before the grant are brought up to date, in place. A change
+ *       that the caller has not saved is kept. If someone else has changed the same number or embeddable, or the
+ *       entity's version, or has deleted it, the call throws {@code OptimisticLockingFailureException} instead.
  *   <li>Called inside a transaction, it keeps the key until that transaction ends.
  *   <li>That transaction, and any that the work begins on this thread, is rolled back with a {@link LockLostException}
  *       if the hold has been lost by the time of its commit, after JPA's last flush.
@@ -32,8 +36,17 @@ import org.jspecify.annotations.Nullable;
  * <p>The hold covers the work until it returns, and not what it leaves running on other threads.
  */
 public final class LockTemplate {
+    /** By the class of the work, which is the nearest that a template has to a method. */
+    private static final ClassValue<Warnings> WARNINGS = new ClassValue<>() {
+        @Override
+        protected Warnings computeValue(Class<?> work) {
+            return new Warnings("LockTemplate in " + work.getNestHost().getSimpleName());
+        }
+    };
+
     private final DistributedLock lock;
     private final Supplier<ObservationRegistry> observations;
+    private final Supplier<String> lockName;
 
     /**
      * What runs under the lock.
@@ -64,8 +77,22 @@ public final class LockTemplate {
     }
 
     LockTemplate(DistributedLock lock, Supplier<ObservationRegistry> observations) {
+        this(lock, observations, () -> "");
+    }
+
+    private LockTemplate(DistributedLock lock, Supplier<ObservationRegistry> observations, Supplier<String> lockName) {
         this.lock = Objects.requireNonNull(lock, "lock");
         this.observations = observations;
+        this.lockName = lockName;
+    }
+
+    /** Makes the template of a lock bean. It looks into {@code beans} only at its first call. */
+    static LockTemplate forBean(DistributedLock lock, ListableBeanFactory beans) {
+        return new LockTemplate(
+                lock,
+                SingletonSupplier.of(() ->
+                        beans.getBeanProvider(ObservationRegistry.class).getIfUnique(() -> ObservationRegistry.NOOP)),
+                SingletonSupplier.of(() -> LockBeans.names(beans).size() > 1 ? LockBeans.nameOf(lock, beans) : ""));
     }
 
     /** Runs {@code work} with {@code key} held exclusively. */
@@ -78,9 +105,7 @@ public final class LockTemplate {
     public <T extends @Nullable Object, E extends Throwable> T execute(
             LockRequest request, Duration timeout, Work<T, E> work) throws E {
         Objects.requireNonNull(work, "work");
-        return call(new LockCall("LockTemplate", request, timeout, false), work, () -> {
-            throw new AssertionError("a call without skipIfHeld was skipped");
-        });
+        return call(request, timeout, work, work.getClass());
     }
 
     /** Runs {@code action} with {@code key} held exclusively. */
@@ -91,9 +116,18 @@ public final class LockTemplate {
     /** Is {@link #execute(LockRequest, Duration, Work)} with no result. */
     public <E extends Throwable> void run(LockRequest request, Duration timeout, Action<E> action) throws E {
         Objects.requireNonNull(action, "action");
-        execute(request, timeout, held -> {
+        Work<Boolean, E> work = held -> {
             action.run(held);
             return true;
+        };
+        call(request, timeout, work, action.getClass());
+    }
+
+    private <T extends @Nullable Object, E extends Throwable> T call(
+            LockRequest request, Duration timeout, Work<T, E> work, Class<?> origin) throws E {
+        List<LockCall.Part> parts = List.of(new LockCall.Part(this, request, timeout, false));
+        return BlockingCalls.call(new LockCall("LockTemplate", parts, true, WARNINGS.get(origin)), work, () -> {
+            throw new AssertionError("a call without skipIfHeld was skipped");
         });
     }
 
@@ -101,49 +135,13 @@ public final class LockTemplate {
         return lock;
     }
 
-    Observation observation(LockCall call) {
-        return call.observation(observations.get());
+    /** Returns the lock's bean name, or nothing unless the application has several. */
+    String lockName() {
+        return lockName.get();
     }
 
-    <T extends @Nullable Object, E extends Throwable> T call(LockCall call, Work<T, E> work, Supplier<T> skipped)
-            throws E {
-        Observation observation = observation(call).start();
-        try (Observation.Scope scope = observation.openScope()) {
-            ManagedHold hold = acquire(call, observation);
-            if (hold == null) {
-                return skipped.get();
-            }
-            T result;
-            try {
-                TransactionGuard.join(hold);
-                result = CurrentLock.with(hold, work);
-            } catch (Throwable failure) {
-                hold.leave().ifPresent(failure::addSuppressed);
-                throw failure;
-            }
-            Optional<LockLostException> loss = hold.leave();
-            if (loss.isPresent()) {
-                throw loss.get();
-            }
-            return result;
-        } catch (Throwable failure) {
-            observation.error(failure);
-            throw failure;
-        } finally {
-            observation.stop();
-        }
-    }
-
-    /** Waits on this thread, and returns null if the call is to be skipped. */
-    @Nullable
-    ManagedHold acquire(LockCall call, Observation observation) {
-        try {
-            return LockCall.granted(lock.acquire(call.request(), call.timeout()), observation);
-        } catch (LockException failure) {
-            if (call.skips(failure)) {
-                return null;
-            }
-            throw failure;
-        }
+    Observation newObservation() {
+        Observation observation = Observation.createNotStarted("holdfast.call", observations.get());
+        return lockName().isEmpty() ? observation : observation.lowCardinalityKeyValue("lock", lockName());
     }
 }

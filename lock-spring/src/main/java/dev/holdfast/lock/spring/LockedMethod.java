@@ -1,117 +1,111 @@
 package dev.holdfast.lock.spring;
 
-import dev.holdfast.lock.LockMode;
-import dev.holdfast.lock.LockRequest;
 import java.lang.reflect.Method;
 import java.lang.reflect.Modifier;
 import java.time.Duration;
-import java.util.Arrays;
 import java.util.List;
-import java.util.Objects;
-import java.util.function.UnaryOperator;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
-import org.springframework.beans.factory.config.ConfigurableBeanFactory;
-import org.springframework.boot.convert.DurationStyle;
+import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
+import org.springframework.core.ResolvableType;
+import org.springframework.transaction.TransactionDefinition;
+import org.springframework.transaction.annotation.AnnotationTransactionAttributeSource;
 
-/** A {@link WithLock} that has been parsed and checked against its method. */
+/** A method with all the {@link WithLock} annotations that apply to it. */
 final class LockedMethod {
     private final String name;
-    private final WithLock annotation;
     private final ReturnKind returns;
-    private final List<KeyExpression> keys;
-    private final Duration timeout;
-    private final @Nullable Duration atMost;
-    private final @Nullable Duration atLeast;
+    private final Warnings warnings;
+    private final List<LockTerms> terms;
+    private final LockBeans locks;
+    private final boolean joinsTransaction;
+    private final @Nullable DetachedArguments detached;
+    private final FailedRuns failedRuns = new FailedRuns();
+    /** One for each of the terms. A race finds the same ones twice. */
+    private volatile @Nullable List<LockTemplate> templates;
 
-    /** Throws {@link IllegalArgumentException} for whatever can be known to be wrong before a call. */
-    LockedMethod(Method method, WithLock annotation, ConfigurableBeanFactory beans, Duration defaultTimeout) {
-        UnaryOperator<String> resolve = text -> Objects.requireNonNullElse(beans.resolveEmbeddedValue(text), "");
+    /** Throws {@link IllegalArgumentException} for whatever can be known to be wrong without the lock. */
+    LockedMethod(
+            Method method,
+            Class<?> type,
+            ConfigurableListableBeanFactory beans,
+            LockBeans locks,
+            Duration defaultTimeout) {
         this.name = nameOf(method);
-        this.annotation = annotation;
         this.returns = ReturnKind.of(method);
-        this.keys = Arrays.stream(annotation.key())
-                .map(key -> new KeyExpression(resolve.apply(key), method, beans))
+        this.warnings = new Warnings("@WithLock on " + name);
+        this.terms = LockAnnotations.of(method, type).stream()
+                .map(annotation -> new LockTerms(annotation, method, beans, defaultTimeout, warnings))
                 .toList();
-        this.timeout = Objects.requireNonNullElse(
-                duration("timeout", resolve.apply(annotation.timeout())),
-                annotation.skipIfHeld() ? Duration.ZERO : defaultTimeout);
-        this.atMost = duration("holdAtMost", resolve.apply(annotation.holdAtMost()));
-        this.atLeast = duration("holdAtLeast", resolve.apply(annotation.holdAtLeast()));
+        this.locks = locks;
+        this.detached = EarlierReads.JPA ? new DetachedArguments(method, beans) : null;
+        this.joinsTransaction = joinsTransaction(method, type);
 
-        if ((method.getModifiers() & (Modifier.PRIVATE | Modifier.STATIC | Modifier.FINAL)) != 0) {
+        int modifiers = method.getModifiers();
+        if ((modifiers & (Modifier.PRIVATE | Modifier.STATIC | Modifier.FINAL)) != 0) {
             throw new IllegalArgumentException("it is private, static or final, so no proxy could lock it");
         }
-        if (annotation.skipIfHeld() && !returns.canBeSkipped(method)) {
-            throw new IllegalArgumentException("with skipIfHeld it must return void, an Optional, a Mono, a Flux or a"
-                    + " future of Void, but it returns "
-                    + method.getReturnType().getSimpleName());
+        if ((modifiers & (Modifier.PUBLIC | Modifier.PROTECTED)) == 0
+                && !method.getDeclaringClass().getPackageName().equals(type.getPackageName())) {
+            throw new IllegalArgumentException("it is package-private, and " + type.getSimpleName()
+                    + " is in another package, so no proxy could lock it");
         }
-        if (annotation.mode() == LockMode.SHARED && annotation.permits() != 0) {
-            throw new IllegalArgumentException("mode is SHARED, which has no limit, but permits is given");
+        ResolvableType result = ResolvableType.forMethodReturnType(method, type);
+        if (ReturnKind.wrapsDeferred(result, 3)) {
+            warnings.warn("it returns " + result + ". Work that is still running inside that result is not locked");
         }
-        if (annotation.mode() == LockMode.PERMIT ? annotation.permits() < 1 : annotation.permits() < 0) {
-            throw new IllegalArgumentException("permits is " + annotation.permits() + ", but must be at least 1");
-        }
-        request(List.of(annotation.key())); // lets the API judge the limits and the number of keys
     }
 
     static String nameOf(Method method) {
         return method.getDeclaringClass().getSimpleName() + '.' + method.getName();
     }
 
+    private static boolean joinsTransaction(Method method, Class<?> type) {
+        TransactionDefinition own =
+                new AnnotationTransactionAttributeSource(false).getTransactionAttribute(method, type);
+        return own == null
+                || (own.getPropagationBehavior() != TransactionDefinition.PROPAGATION_REQUIRES_NEW
+                        && own.getPropagationBehavior() != TransactionDefinition.PROPAGATION_NOT_SUPPORTED);
+    }
+
+    String name() {
+        return name;
+    }
+
     ReturnKind returns() {
         return returns;
     }
 
+    FailedRuns failedRuns() {
+        return failedRuns;
+    }
+
+    /** Throws {@link IllegalStateException} if a lock is missing, or cannot do what the annotation asks. */
+    List<LockTemplate> templates() {
+        List<LockTemplate> found = templates;
+        if (found == null) {
+            try {
+                found = terms.stream().map(each -> each.template(locks)).toList();
+            } catch (IllegalArgumentException | UnsupportedOperationException e) {
+                throw new IllegalStateException(warnings + ": " + e.getMessage(), e);
+            }
+            templates = found;
+        }
+        return found;
+    }
+
     LockCall callWith(@Nullable Object[] arguments) {
+        List<LockTemplate> found = templates();
         try {
-            List<String> values = keys.stream()
-                    .flatMap(key -> key.evaluate(arguments).stream())
+            List<LockCall.Part> parts = IntStream.range(0, terms.size())
+                    .mapToObj(i -> terms.get(i).partWith(found.get(i), arguments))
                     .toList();
-            return new LockCall(name, request(values), timeout, annotation.skipIfHeld());
+            if (detached != null) {
+                detached.check(arguments, warnings);
+            }
+            return new LockCall(name, parts, joinsTransaction, warnings);
         } catch (IllegalArgumentException e) {
-            throw new IllegalArgumentException("@WithLock on " + name + ": " + e.getMessage(), e);
+            throw new IllegalArgumentException(warnings + ": " + e.getMessage(), e);
         }
-    }
-
-    private LockRequest request(List<String> values) {
-        LockRequest request;
-        if (annotation.mode() == LockMode.EXCLUSIVE && annotation.permits() == 0) {
-            request = LockRequest.allOf(values);
-        } else if (values.size() != 1) {
-            throw new IllegalArgumentException("a shared or permit hold takes one key, but got " + values.size());
-        } else if (annotation.mode() == LockMode.SHARED) {
-            request = LockRequest.shared(values.get(0));
-        } else {
-            request = LockRequest.permit(values.get(0), annotation.permits());
-        }
-        if (atMost != null) {
-            request = request.holdAtMost(atMost);
-        }
-        if (atLeast != null) {
-            request = request.holdAtLeast(atLeast);
-        }
-        // A hold that outlives the call must not let the thread's next, unrelated call walk in.
-        return annotation.reentrant() && returns == ReturnKind.VALUE ? request : request.nonReentrant();
-    }
-
-    private static @Nullable Duration duration(String attribute, String written) {
-        String text = written.strip();
-        if (text.isEmpty()) {
-            return null;
-        }
-        String problem = attribute + " is \"" + written
-                + "\", but must be a duration of at least 0 with a unit, such as 3s or PT3S";
-        Duration duration;
-        try {
-            duration = DurationStyle.detectAndParse(text);
-        } catch (IllegalArgumentException e) {
-            throw new IllegalArgumentException(problem, e);
-        }
-        // Boot would read "3" as milliseconds, which is rarely what was meant.
-        if (duration.isNegative() || (!duration.isZero() && Character.isDigit(text.charAt(text.length() - 1)))) {
-            throw new IllegalArgumentException(problem);
-        }
-        return duration;
     }
 }

@@ -1,63 +1,64 @@
 package dev.holdfast.lock.spring;
 
 import java.lang.reflect.Method;
+import java.lang.reflect.Proxy;
 import java.time.Duration;
+import java.util.Comparator;
+import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.ConcurrentHashMap;
 import org.aopalliance.intercept.MethodInvocation;
-import org.jspecify.annotations.Nullable;
-import org.springframework.aop.support.AopUtils;
-import org.springframework.beans.factory.config.BeanPostProcessor;
-import org.springframework.beans.factory.config.ConfigurableBeanFactory;
+import org.springframework.aop.framework.AopProxyUtils;
+import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.core.MethodClassKey;
-import org.springframework.core.annotation.AnnotatedElementUtils;
-import org.springframework.core.annotation.AnnotationUtils;
 import org.springframework.util.ClassUtils;
-import org.springframework.util.ReflectionUtils;
 
-/** Finds the {@link WithLock} methods, and checks those of each bean as it is made, so that a mistake stops start-up. */
-final class LockedMethods implements BeanPostProcessor {
-    private final ConfigurableBeanFactory beans;
+/** The {@link WithLock} methods that have been parsed. */
+final class LockedMethods {
+    private final ConfigurableListableBeanFactory beans;
+    private final LockBeans locks;
     private final Duration defaultTimeout;
+    /** By the method as it is called, which may be an interface's. */
+    private final Map<MethodClassKey, LockedMethod> called = new ConcurrentHashMap<>();
+    /** By the method that has the code, so that each is parsed, and warned of, once. */
     private final Map<MethodClassKey, LockedMethod> parsed = new ConcurrentHashMap<>();
 
-    LockedMethods(ConfigurableBeanFactory beans, Duration defaultTimeout) {
+    LockedMethods(ConfigurableListableBeanFactory beans, Duration defaultTimeout) {
         this.beans = beans;
+        this.locks = new LockBeans(beans);
         this.defaultTimeout = defaultTimeout;
     }
 
-    static @Nullable WithLock annotation(Method method, Class<?> targetClass) {
-        return AnnotatedElementUtils.findMergedAnnotation(
-                AopUtils.getMostSpecificMethod(method, targetClass), WithLock.class);
-    }
-
-    @Override
-    public Object postProcessBeforeInitialization(Object bean, String name) {
-        Class<?> type = ClassUtils.getUserClass(bean);
-        if (AnnotationUtils.isCandidateClass(type, WithLock.class)) {
-            ReflectionUtils.doWithMethods(
-                    type,
-                    method -> get(method, type),
-                    ReflectionUtils.USER_DECLARED_METHODS.and(method -> annotation(method, type) != null));
-        }
-        return bean;
-    }
-
     LockedMethod get(MethodInvocation invocation) {
-        return get(invocation.getMethod(), AopUtils.getTargetClass(Objects.requireNonNull(invocation.getThis())));
+        Object target = Objects.requireNonNull(invocation.getThis());
+        Class<?> type = ClassUtils.getUserClass(AopProxyUtils.ultimateTargetClass(target));
+        boolean onlyOnInterface = Proxy.isProxyClass(target.getClass()) // as a repository is
+                && LockAnnotations.of(invocation.getMethod(), type).isEmpty();
+        return get(invocation.getMethod(), onlyOnInterface ? target.getClass() : type);
     }
 
-    private LockedMethod get(Method method, Class<?> type) {
-        return parsed.computeIfAbsent(new MethodClassKey(method, type), key -> {
-            Method specific = AopUtils.getMostSpecificMethod(method, type);
-            try {
-                return new LockedMethod(
-                        specific, Objects.requireNonNull(annotation(method, type)), beans, defaultTimeout);
-            } catch (IllegalArgumentException e) {
-                throw new IllegalStateException(
-                        "@WithLock on " + LockedMethod.nameOf(specific) + ": " + e.getMessage(), e);
-            }
+    /** Throws {@link IllegalStateException} for whatever can be known to be wrong without the lock. */
+    LockedMethod get(Method method, Class<?> type) {
+        return called.computeIfAbsent(new MethodClassKey(method, type), key -> {
+            Method specific = LockAnnotations.specific(method, type);
+            return parsed.computeIfAbsent(new MethodClassKey(specific, type), same -> parse(specific, type));
         });
+    }
+
+    private LockedMethod parse(Method method, Class<?> type) {
+        try {
+            return new LockedMethod(method, type, beans, locks, defaultTimeout);
+        } catch (IllegalArgumentException e) {
+            throw new IllegalStateException("@WithLock on " + LockedMethod.nameOf(method) + ": " + e.getMessage(), e);
+        }
+    }
+
+    /** Checks the methods so far against their locks. That of a bean which is made later is checked at its first call. */
+    void checkLocks() {
+        List<LockedMethod> methods = parsed.values().stream()
+                .sorted(Comparator.comparing(LockedMethod::name))
+                .toList();
+        methods.forEach(LockedMethod::templates);
     }
 }

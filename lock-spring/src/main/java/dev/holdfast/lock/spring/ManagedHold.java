@@ -2,6 +2,8 @@ package dev.holdfast.lock.spring;
 
 import dev.holdfast.lock.LockHandle;
 import dev.holdfast.lock.LockLostException;
+import java.time.Duration;
+import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
@@ -15,11 +17,21 @@ import java.util.concurrent.atomic.AtomicInteger;
  */
 final class ManagedHold implements LockHandle {
     private final LockHandle handle;
+    private final List<LockCall.Part> parts;
     private final AtomicInteger users = new AtomicInteger(1);
     private volatile boolean committed;
 
-    ManagedHold(LockHandle handle) {
+    ManagedHold(LockHandle handle, List<LockCall.Part> parts) {
         this.handle = handle;
+        this.parts = parts;
+    }
+
+    boolean covers(LockCall.Part part) {
+        return parts.stream().anyMatch(own -> own.covers(part)) && isHeld();
+    }
+
+    boolean hasEnded() {
+        return users.get() == 0;
     }
 
     /** Adds a user, unless all have left, as when a subscription is cancelled while its transaction begins. */
@@ -72,6 +84,16 @@ final class ManagedHold implements LockHandle {
     @Override
     public void ensureHeld() {
         handle.ensureHeld();
+    }
+
+    @Override
+    public void confirm() {
+        handle.confirm();
+    }
+
+    @Override
+    public void extend(Duration limit) {
+        handle.extend(limit);
     }
 
     @Override

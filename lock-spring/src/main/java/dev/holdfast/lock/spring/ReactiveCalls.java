@@ -1,12 +1,13 @@
 package dev.holdfast.lock.spring;
 
-import dev.holdfast.lock.DistributedLock;
 import dev.holdfast.lock.LockHandle;
 import dev.holdfast.lock.LockLostException;
 import io.micrometer.observation.Observation;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.reactivestreams.Publisher;
 import org.springframework.aop.ProxyMethodInvocation;
@@ -16,6 +17,7 @@ import org.springframework.transaction.reactive.TransactionSynchronization;
 import org.springframework.transaction.reactive.TransactionSynchronizationManager;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
+import reactor.core.publisher.Sinks;
 import reactor.core.scheduler.Schedulers;
 
 /**
@@ -31,13 +33,15 @@ final class ReactiveCalls {
 
     private ReactiveCalls() {}
 
-    static Object call(LockTemplate template, LockedMethod method, ProxyMethodInvocation invocation) {
+    static Object call(LockedMethod method, ProxyMethodInvocation invocation) {
+        // A retry is a new subscription to this same publisher.
+        AtomicReference<@Nullable FailedRun> lastFailure = new AtomicReference<>();
         return shape(method, Flux.deferContextual(context -> {
             LockCall call = method.callWith(invocation.getArguments());
-            Observation observation = template.observation(call)
+            Observation observation = call.observation()
                     .parentObservation(context.getOrDefault(OBSERVATION, null))
                     .start();
-            return Flux.defer(() -> subscription(template.lock(), call, observation, invocation))
+            return Flux.defer(() -> subscription(call, observation, invocation, lastFailure))
                     .doOnError(observation::error)
                     .doFinally(signal -> observation.stop())
                     .contextWrite(inner -> inner.put(OBSERVATION, observation));
@@ -58,9 +62,13 @@ final class ReactiveCalls {
     }
 
     private static Flux<Object> subscription(
-            DistributedLock lock, LockCall call, Observation observation, ProxyMethodInvocation invocation) {
-        CompletableFuture<LockHandle> grant = lock.acquireAsync(call.request(), call.timeout());
-        CompletableFuture<ManagedHold> held = grant.thenApply(handle -> LockCall.granted(handle, observation));
+            LockCall call,
+            Observation observation,
+            ProxyMethodInvocation invocation,
+            AtomicReference<@Nullable FailedRun> lastFailure) {
+        Acquisition acquisition = new Acquisition(call);
+        CompletableFuture<LockHandle> grant = new CompletableFuture<>();
+        CompletableFuture<ManagedHold> held = grant.thenApply(handle -> call.granted(handle, observation));
         CompletableFuture<Boolean> ended = new CompletableFuture<>();
         CompletableFuture<Optional<LockLostException>> left =
                 ended.thenCompose(now -> held).thenCompose(ManagedHold::leaveAsync);
@@ -69,18 +77,42 @@ final class ReactiveCalls {
             return Mono.fromFuture(left, true).flatMap(Mono::justOrEmpty);
         });
         return outcome(held)
-                .onErrorComplete(call::skips)
+                .onErrorResume(busy -> acquisition.skipped(), busy -> skip(call, lastFailure.get()))
                 .publishOn(Schedulers.boundedElastic()) // the method may block, and the lock's own pool is small
-                .flatMapMany(hold -> joinTransaction(hold)
-                        .thenMany(Flux.defer(() -> invoke(hold, invocation)))
+                .flatMapMany(hold -> withFatalErrors(() -> checkOuterTransaction(call)
+                                .then(joinTransaction(hold))
+                                .thenMany(Flux.defer(() -> invoke(hold, invocation))))
+                        .doOnError(failure -> lastFailure.set(FailedRun.of(call, hold, failure)))
                         .onErrorResume(failure ->
                                 leave.doOnNext(failure::addSuppressed).then(Mono.error(failure)))
                         .concatWith(leave.flatMap(Mono::error))
                         .contextWrite(context -> context.put(ManagedHold.class, hold)))
+                .doFirst(() -> acquisition.takeInto(grant))
                 .doFinally(signal -> {
                     grant.cancel(false);
                     ended.complete(true);
                 });
+    }
+
+    /** Ends with nothing, unless that would hide the failure whose {@code holdAtLeast} is all that has the key. */
+    private static Mono<ManagedHold> skip(LockCall call, @Nullable FailedRun last) {
+        return last == null
+                ? Mono.empty()
+                : Mono.<ManagedHold>defer(() -> last.blocks(call) ? Mono.error(last.failure()) : Mono.empty())
+                        .subscribeOn(Schedulers.boundedElastic());
+    }
+
+    /** Reactor throws an {@code OutOfMemoryError} or a {@code LinkageError} past its subscribers, who then never end. */
+    private static Flux<Object> withFatalErrors(Supplier<Flux<Object>> work) {
+        Sinks.Empty<Object> fatal = Sinks.empty();
+        return Flux.<Object>from(subscriber -> {
+                    try {
+                        work.get().subscribe(subscriber);
+                    } catch (Throwable failure) {
+                        fatal.tryEmitError(failure);
+                    }
+                })
+                .takeUntilOther(fatal.asMono());
     }
 
     /** Carries a failure as a value, since Reactor logs an error that comes after its subscriber has cancelled. */
@@ -103,13 +135,31 @@ final class ReactiveCalls {
         return Flux.from((Publisher<?>) Objects.requireNonNull(returned, "the locked method returned null"));
     }
 
-    private static Mono<Void> joinTransaction(ManagedHold hold) {
+    private static Mono<TransactionSynchronizationManager> transaction() {
         return TransactionSynchronizationManager.forCurrentTransaction()
                 .onErrorComplete(NoTransactionException.class)
-                .filter(current -> current.isSynchronizationActive() && current.isActualTransactionActive())
+                .filter(current -> current.isSynchronizationActive() && current.isActualTransactionActive());
+    }
+
+    private static Mono<Void> checkOuterTransaction(LockCall call) {
+        return transaction()
+                .filter(current -> call.joinsTransaction())
+                .doOnNext(current ->
+                        EarlierReads.checkIsolation(current.getCurrentTransactionIsolationLevel(), call.warnings()))
+                .then();
+    }
+
+    private static Mono<Void> joinTransaction(ManagedHold hold) {
+        return transaction()
                 .doOnNext(current -> {
+                    Guard guard = new Guard(hold, !current.isCurrentTransactionReadOnly());
                     if (hold.tryJoin()) {
-                        current.registerSynchronization(new Guard(hold, !current.isCurrentTransactionReadOnly()));
+                        try {
+                            current.registerSynchronization(guard);
+                        } catch (Throwable failure) {
+                            hold.leaveAsync();
+                            throw failure;
+                        }
                     }
                 })
                 .then();

@@ -22,6 +22,10 @@ enum ReturnKind {
             "java.util.concurrent.Flow$Publisher",
             "java.util.concurrent.Future",
             "java.util.stream.BaseStream",
+            "kotlin.sequences.Sequence",
+            "kotlinx.coroutines.Job",
+            "kotlinx.coroutines.channels.ReceiveChannel",
+            "kotlinx.coroutines.flow.Flow",
             "org.reactivestreams.Publisher",
             "org.springframework.web.context.request.async.DeferredResult",
             "org.springframework.web.context.request.async.WebAsyncTask",
@@ -61,6 +65,13 @@ enum ReturnKind {
                 yield VALUE;
             }
         };
+    }
+
+    /** Returns whether a type argument or element of {@code type} is deferred, as in a list of futures. */
+    static boolean wrapsDeferred(ResolvableType type, int depth) {
+        ResolvableType[] inner = type.isArray() ? new ResolvableType[] {type.getComponentType()} : type.getGenerics();
+        return depth > 0 // a type may name itself, as an enum does
+                && Arrays.stream(inner).anyMatch(part -> isDeferred(part.toClass()) || wrapsDeferred(part, depth - 1));
     }
 
     static boolean isDeferred(Class<?> type) {

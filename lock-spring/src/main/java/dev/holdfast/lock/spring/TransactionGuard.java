@@ -17,7 +17,12 @@ final class TransactionGuard implements TransactionSynchronization {
     /** Guards this thread's transaction, if it has one. */
     static void join(ManagedHold hold) {
         if (inTransaction() && hold.tryJoin()) {
-            TransactionSynchronizationManager.registerSynchronization(new TransactionGuard(hold));
+            try {
+                TransactionSynchronizationManager.registerSynchronization(new TransactionGuard(hold));
+            } catch (Throwable failure) {
+                hold.leave();
+                throw failure;
+            }
         }
     }
 
@@ -32,7 +37,7 @@ final class TransactionGuard implements TransactionSynchronization {
                 .toList();
     }
 
-    private static boolean inTransaction() {
+    static boolean inTransaction() {
         return TransactionSynchronizationManager.isSynchronizationActive()
                 && TransactionSynchronizationManager.isActualTransactionActive();
     }

@@ -25,19 +25,32 @@ import java.lang.annotation.Target;
  * called anew for each subscription, and holds until that ends or is cancelled. Neither kind re-enters. Other deferred
  * return types fail start-up.
  *
+ * <p>On a class or interface, it applies to the public methods, apart from those of {@code Object} and those that the
+ * container calls to set the bean up, start and stop it. A method takes the keys of its class and of every annotation that
+ * is composed from this one, each on its own terms, in the order of the keys. {@code fencingToken()} is then the token
+ * of the method's first annotation. Annotations on an override or a subclass replace those that it inherits.
+ *
+ * <p>Start-up fails for a method that the container would call without the proxy: an init, destroy or injection method,
+ * a scheduled or listener method of a bean in a dependency cycle, and any method of a bean that gets no proxy.
+ *
  * <p>Durations are written as {@code 3s} or {@code PT3S}. Keys and durations may contain {@code ${...}} placeholders.
  */
 @Documented
-@Target({ElementType.METHOD, ElementType.ANNOTATION_TYPE})
+@Target({ElementType.METHOD, ElementType.TYPE, ElementType.ANNOTATION_TYPE})
 @Retention(RetentionPolicy.RUNTIME)
 public @interface WithLock {
 
     /**
      * The key, as a SpEL expression over the arguments ({@code #id}, {@code #p0}) and beans ({@code @tenants}). Text goes
      * in single quotes. Several expressions, or one that gives a collection or an array, take all the keys exclusively.
-     * A null key, or a null joined into one, is an {@link IllegalArgumentException}.
+     * A null key, or a null joined into one, is an {@link IllegalArgumentException}. So is a value whose text differs
+     * between processes, such as an identity hash. A value that has several spellings, such as a {@code BigDecimal}, a
+     * {@code Date}, an entity, or a collection that is joined to text, is logged once.
      */
     String[] key();
+
+    /** The name of the {@code DistributedLock} bean. By default, the lock of the {@link LockTemplate} bean. */
+    String lock() default "";
 
     /** How long to wait. By default {@code holdfast.timeout}, or no time at all with {@link #skipIfHeld}. */
     String timeout() default "";

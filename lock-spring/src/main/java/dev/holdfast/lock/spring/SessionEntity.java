@@ -1,0 +1,179 @@
+package dev.holdfast.lock.spring;
+
+import java.util.ArrayList;
+import java.util.BitSet;
+import java.util.List;
+import java.util.Objects;
+import org.hibernate.bytecode.enhance.spi.LazyPropertyInitializer;
+import org.hibernate.engine.spi.EntityEntry;
+import org.hibernate.engine.spi.PersistenceContext;
+import org.hibernate.engine.spi.SelfDirtinessTracker;
+import org.hibernate.engine.spi.SessionImplementor;
+import org.hibernate.persister.entity.EntityPersister;
+import org.hibernate.property.access.internal.PropertyAccessStrategyBackRefImpl;
+import org.hibernate.spi.NavigablePath;
+import org.hibernate.type.Type;
+import org.jspecify.annotations.Nullable;
+import org.springframework.dao.OptimisticLockingFailureException;
+
+/**
+ * One entity of a {@link SessionRefresh}. Each attribute has three values: as it was read, as the caller has it, and as
+ * it is stored. The stored one replaces the caller's, unless the caller has changed it.
+ */
+final class SessionEntity {
+    private final SessionImplementor session;
+    private final Object entity;
+    private final EntityEntry entry;
+    private final EntityPersister persister;
+    private final Type[] types;
+    private final @Nullable Object[] read;
+    private final @Nullable Object[] mine;
+    private final BitSet changed = new BitSet();
+    private final List<SessionCollection> collections = new ArrayList<>(0);
+    private final List<SessionCollection> staleCollections = new ArrayList<>(0);
+    private boolean stale;
+    private boolean deleted;
+
+    SessionEntity(SessionImplementor session, Object entity, EntityEntry entry) {
+        this.session = session;
+        this.entity = entity;
+        this.entry = entry;
+        this.persister = entry.getPersister();
+        this.types = persister.getPropertyTypes();
+        this.mine = persister.getValues(entity);
+        this.read = Objects.requireNonNullElse(entry.getLoadedState(), mine); // a read-only entity keeps none
+        for (int i = 0; i < types.length; i++) {
+            if (persister.getPropertyNames()[i].equals(NavigablePath.IDENTIFIER_MAPPER_PROPERTY)) {
+                mine[i] = PropertyAccessStrategyBackRefImpl.UNKNOWN; // an @IdClass, which is no state
+            }
+            changed.set(i, isKnown(mine[i]) && !(isKnown(read[i]) && same(i, read[i], mine[i])));
+        }
+    }
+
+    Object id() {
+        return entry.getId();
+    }
+
+    void add(SessionCollection collection) {
+        collections.add(collection);
+    }
+
+    /** Finds out what is stale, from the context that has the fresh copies. */
+    void compareWith(PersistenceContext copies, Warnings warnings) {
+        Object copy = copies.getEntity(entry.getEntityKey());
+        if (copy == null) {
+            stale = true;
+            deleted = persister.getDatabaseSnapshot(id(), session) == null; // or only hidden by a filter
+            if (deleted && (!changed.isEmpty() || collections.stream().anyMatch(SessionCollection::isChanged))) {
+                throw conflict("it was deleted", warnings);
+            }
+            return;
+        }
+        @Nullable Object[] stored = persister.getValues(copy);
+        for (int i = 0; i < types.length; i++) {
+            if (types[i].isCollectionType() || !isKnown(read[i]) || !isKnown(mine[i])) {
+                continue;
+            }
+            if (!isKnown(stored[i])) {
+                stale = true;
+            } else if (!same(i, read[i], stored[i])) {
+                stale = true;
+                checkOverwrite(i, stored[i], warnings);
+            }
+        }
+        for (SessionCollection collection : collections) {
+            if (!collection.differsFrom(copies)) {
+                continue;
+            }
+            if (collection.isChanged()) {
+                warnings.warn("its caller had changed " + collection + " before the lock, and so had someone else. It"
+                        + " sees the caller's elements, which are stale. Make that change under the lock");
+            } else {
+                stale = true;
+                staleCollections.add(collection);
+            }
+        }
+    }
+
+    /** A number was most likely computed from the stale one. Anything else is an assignment, and the last one wins. */
+    private void checkOverwrite(int i, @Nullable Object stored, Warnings warnings) {
+        String name = persister.getPropertyNames()[i];
+        if (persister.isVersioned() && name.equals(persister.getVersionMapping().getPartName()) && !changed.isEmpty()) {
+            throw conflict("it has got a newer version", warnings);
+        }
+        if (changed.get(i) && (mine[i] instanceof Number || types[i].isComponentType())) {
+            throw conflict("someone else changed its " + name + " too", warnings);
+        }
+        if (changed.get(i) && !same(i, mine[i], stored)) {
+            warnings.warn("its caller had changed " + persister.getEntityName() + "." + name + " before the lock, and"
+                    + " so had someone else. The caller's value replaces theirs. Make that change under the lock");
+        }
+    }
+
+    void refreshIfStale() {
+        if (deleted) {
+            alone(() -> session.detach(entity));
+            collections.forEach(collection -> collection.evict(session));
+        } else if (stale) {
+            staleCollections.forEach(collection -> collection.evict(session));
+            alone(() -> session.refresh(entity));
+        }
+    }
+
+    /**
+     * Hides the entity's associations from {@code action}, so that it cascades to none and wipes out no change of theirs.
+     * A refresh finds the collections that are still in the session, and sets them again.
+     */
+    private void alone(Runnable action) {
+        BitSet hidden = new BitSet();
+        boolean refilled = false;
+        try {
+            for (int i = 0; i < types.length; i++) {
+                if ((types[i].isAssociationType() || types[i].isComponentType())
+                        && mine[i] != null
+                        && isKnown(mine[i])) {
+                    hidden.set(i);
+                    persister.setValue(entity, i, null);
+                }
+            }
+            action.run();
+            refilled = session.contains(entity);
+        } finally {
+            if (!refilled) {
+                hidden.stream().forEach(i -> persister.setValue(entity, i, mine[i]));
+            }
+        }
+    }
+
+    boolean isStale() {
+        return stale;
+    }
+
+    /** Puts the caller's changes back. A refresh also overwrites the entities that its query joins. */
+    void restoreChanges() {
+        changed.stream().forEach(i -> {
+            persister.setValue(entity, i, mine[i]);
+            if (entity instanceof SelfDirtinessTracker enhanced) {
+                enhanced.$$_hibernate_trackChange(persister.getPropertyNames()[i]);
+            }
+        });
+    }
+
+    /** Detaches the entity, so that no later flush writes it, and a retry reads it afresh. */
+    private OptimisticLockingFailureException conflict(String reason, Warnings warnings) {
+        alone(() -> session.detach(entity));
+        collections.forEach(collection -> collection.evict(session));
+        return new OptimisticLockingFailureException(warnings + ": its caller changed " + persister.getEntityName()
+                + " " + id() + " before the lock, and since it was read " + reason + ". The change was not saved, and"
+                + " the locked work did not run. Make that change under the lock");
+    }
+
+    private boolean same(int i, @Nullable Object one, @Nullable Object other) {
+        return one == other || (one != null && other != null && types[i].isEqual(one, other, session.getFactory()));
+    }
+
+    private static boolean isKnown(@Nullable Object value) {
+        return value != LazyPropertyInitializer.UNFETCHED_PROPERTY
+                && value != PropertyAccessStrategyBackRefImpl.UNKNOWN;
+    }
+}
