@@ -35,7 +35,8 @@ import org.jspecify.annotations.Nullable;
  *
  * <p><b>Failures.</b> Every method throws {@link IllegalArgumentException} for a bad argument, {@link
  * UnsupportedOperationException} for what the backend cannot do, and {@link IllegalStateException} once the lock is
- * closing. Beyond 250,000 calls waiting at once, a new one is refused with a plain {@link LockException}.
+ * closing. Beyond 250,000 calls waiting at once, a new one is refused with a plain {@link LockException}; keys for which
+ * under 1,000 wait have 50,000 more.
  */
 public interface DistributedLock extends AutoCloseable {
 
@@ -146,6 +147,11 @@ public interface DistributedLock extends AutoCloseable {
      */
     boolean forceRelease(String key, long token);
 
+    /** Adds a listener to a lock that is running. It hears each later event before the listeners that are there. */
+    default void addListener(LockListener listener) {
+        throw new UnsupportedOperationException(getClass().getName() + " does not implement addListener(listener)");
+    }
+
     /** Returns what this client holds and awaits now. It does not ask the store. */
     LockStats stats();
 
@@ -219,8 +225,9 @@ public interface DistributedLock extends AutoCloseable {
         }
 
         /**
-         * Gives every call its own place in the store's line. By default a client passes a contended key among its own
-         * waiting threads, for up to 64 holds and about 10 ms, which is far faster on a hot key.
+         * Gives every call its own place in the store's line, up to 512 for each key; further calls wait in this client, in
+         * order. By default a client's calls share a few places, and a grant serves several of them for about 10 ms, which
+         * is far faster on a hot key.
          */
         public Builder strictOrder() {
             this.strictOrder = true;
@@ -270,8 +277,8 @@ public interface DistributedLock extends AutoCloseable {
                             storeTimeout,
                             strictOrder,
                             tokenOffset,
-                            List.copyOf(listeners)),
-                    lazily);
+                            lazily,
+                            List.copyOf(listeners)));
         }
     }
 }

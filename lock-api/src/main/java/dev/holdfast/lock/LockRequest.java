@@ -12,7 +12,6 @@ import org.jspecify.annotations.Nullable;
 /** What to lock, and on what terms. It is immutable: each modifier returns a new request. */
 public final class LockRequest {
     private static final int MAX_KEYS = 1_000;
-    private static final Duration LONGEST_HOLD_LIMIT = Duration.ofDays(365);
 
     private final List<String> keys;
     private final LockMode mode;
@@ -90,7 +89,7 @@ public final class LockRequest {
      * @param limit from 1 ms to 365 days, and not below {@link #holdAtLeast}
      */
     public LockRequest holdAtMost(Duration limit) {
-        Checks.between("holdAtMost", limit, Duration.ofMillis(1), LONGEST_HOLD_LIMIT);
+        Checks.holdLimit("holdAtMost", limit);
         return new LockRequest(keys, mode, this.limit, limit, atLeast, reentrant, storeTimeout);
     }
 
@@ -102,7 +101,7 @@ public final class LockRequest {
      * @param minimum from zero to 365 days, and not above {@link #holdAtMost}
      */
     public LockRequest holdAtLeast(Duration minimum) {
-        Checks.between("holdAtLeast", minimum, Duration.ZERO, LONGEST_HOLD_LIMIT);
+        Checks.between("holdAtLeast", minimum, Duration.ZERO, Checks.LONGEST_HOLD_LIMIT);
         return new LockRequest(keys, mode, limit, atMost, minimum, reentrant, storeTimeout);
     }
 

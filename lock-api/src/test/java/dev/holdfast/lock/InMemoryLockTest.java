@@ -61,7 +61,7 @@ class InMemoryLockTest {
     }
 
     @Test
-    void callPastTheLimitOfWaitersIsRefusedAtOnce() {
+    void callPastTheLimitOfWaitersIsRefusedAtOnceAndOtherKeysAreServed() {
         try (var lock = DistributedLock.inMemory()) {
             LockRequest request = LockRequest.exclusive("k").nonReentrant();
             LockHandle held = lock.acquire(request, LONG);
@@ -69,12 +69,13 @@ class InMemoryLockTest {
             for (int i = 1; i < 250_000; i++) {
                 lock.acquireAsync(request, Duration.ofHours(1));
             }
-            assertThatThrownBy(() -> lock.acquire("free", LONG))
+            assertThatThrownBy(() -> lock.acquire(request, LONG))
                     .isExactlyInstanceOf(LockException.class)
                     .hasMessageContaining("250000");
 
-            first.cancel(false);
             assertThat(lock.acquire("free", LONG).release()).isTrue();
+            first.cancel(false);
+            assertThat(lock.acquireAsync(request, LONG)).isNotDone();
             assertThat(held.isHeld()).isTrue();
         }
     }

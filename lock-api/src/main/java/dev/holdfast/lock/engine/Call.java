@@ -2,11 +2,15 @@ package dev.holdfast.lock.engine;
 
 import dev.holdfast.lock.LockEvent.Kind;
 import dev.holdfast.lock.LockException;
+import dev.holdfast.lock.LockHandle;
+import dev.holdfast.lock.LockInterruptedException;
 import dev.holdfast.lock.LockRequest;
 import dev.holdfast.lock.LockStoreException;
 import dev.holdfast.lock.LockTimeoutException;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Objects;
+import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -15,15 +19,23 @@ import org.jspecify.annotations.Nullable;
  * One acquire, blocking or not: it takes its request's keys one after another, under two time limits.
  *
  * <p>From its timeout on, it fails as soon as a conflict is known. At its bound, the later of its timeout and its store
- * timeout, it fails anyway, blaming the store. Its driver calls {@link #poll} under the guard, waits for {@link #signal}
- * until {@link #wakeAt}, and polls again.
+ * timeout, it fails anyway, blaming the store. Its driver calls {@link #poll} under the guard until that returns true, and
+ * then takes the outcome. Between polls, a blocking driver waits for {@link #signal} until {@link #wakeAt}, and
+ * an asynchronous one is run again on the futures pool.
  */
-final class Call {
+final class Call extends TimerQueue.Item {
+    final LockRequest request;
     /** The name of the thread that asked. */
     final String thread;
 
-    private final Core core;
-    private final LockRequest request;
+    final List<StackWalker.StackFrame> site;
+
+    /** Set, together with that of its ownership, when the caller gets a throw in place of the outcome. */
+    volatile boolean abandoned;
+
+    volatile @Nullable Ownership ownership;
+
+    private final EngineState engine;
     private final @Nullable Thread reentrant;
     private final long start;
     private final long timeoutAt;
@@ -32,30 +44,34 @@ final class Call {
     private final List<Hold> taken = new ArrayList<>(1);
     private final List<Departure> departures = new ArrayList<>(0);
 
+    private @Nullable Runnable driver;
     private @Nullable LocalQueue queue;
-    private long place;
+    private boolean hasQueued;
     private long queuedAt;
     /** What it waited behind for an earlier key. */
     private @Nullable Conflict earlierConflict;
 
+    private @Nullable Handle handle;
     private @Nullable Supplier<RuntimeException> failure;
-    private CompletableFuture<Boolean> signal = Core.DONE;
+    private boolean delivered;
+    private CompletableFuture<Boolean> signal = EngineState.DONE;
     private long wakeAt;
 
-    Call(Core core, LockRequest request, long timeout, boolean blocking) {
+    Call(EngineState engine, LockRequest request, long timeout, boolean blocking) {
         Thread current = Thread.currentThread();
         this.thread = current.getName().isEmpty() ? "thread-" + current.getId() : current.getName();
-        this.core = core;
+        this.engine = engine;
         this.request = request;
         this.reentrant = blocking && request.isReentrant() ? current : null;
-        this.start = core.now();
+        this.start = engine.now();
+        this.site = engine.environment.callSite();
         this.timeoutAt = start + timeout;
-        this.storeTimeout = core.storeTimeout(request);
+        this.storeTimeout = engine.storeTimeout(request);
         this.bound = start + Math.max(timeout, storeTimeout);
     }
 
-    long place() {
-        return place;
+    void driveWith(Runnable asynchronous) {
+        driver = () -> engine.guard.survive(asynchronous);
     }
 
     CompletableFuture<Boolean> signal() {
@@ -70,47 +86,82 @@ final class Call {
         return bound;
     }
 
+    boolean isDecided() {
+        return handle != null || failure != null;
+    }
+
+    boolean isAwaited() {
+        return !delivered && !abandoned;
+    }
+
+    /** Returns the handle of a call that is decided, or null if it failed. */
+    @Nullable
+    Handle handle() {
+        return handle;
+    }
+
+    RuntimeException failure() {
+        return Objects.requireNonNull(failure).get();
+    }
+
     /** Returns a future that completes when what a failed call had joined or taken is gone from the store. */
     CompletableFuture<Boolean> whenWithdrawn() {
         return Departures.whenDone(departures);
     }
 
     /** Is the first {@link #poll}. */
-    @Nullable
-    Handle begin() {
-        if (reentrant != null) {
-            List<Hold> held = core.holds.reenter(reentrant, request, core.now());
-            if (!held.isEmpty()) {
-                return new Handle(core, request, held, 0, start);
-            }
+    boolean begin() {
+        abandoned = true; // until this has returned: a repair must not serve a caller that has been thrown out
+        List<Hold> held = reentrant == null ? List.of() : engine.holds.heldBy(reentrant, request);
+        RuntimeException refused = engine.calls.refusal(nextKey(), held.isEmpty());
+        refused = refused == null ? Holds.refusal(held, request, engine.now()) : refused;
+        if (refused != null) {
+            RuntimeException reason = refused;
+            failure = () -> reason;
+        } else if (!held.isEmpty()) {
+            handOut(held, 0, start);
+        } else {
+            engine.calls.add(this);
         }
-        core.calls.add(this);
-        return poll();
+        boolean decided = poll();
+        abandoned = false;
+        return decided;
     }
 
-    /** Returns the handle, or null if the call must wait, or throws its failure. */
-    @Nullable
-    Handle poll() {
-        if (failure != null) {
-            throw failure.get();
+    /** Does what can be done now, and returns whether the call has its outcome. */
+    boolean poll() {
+        if (!isDecided()) {
+            signal = driver == null ? new CompletableFuture<>() : signal;
+            proceed(engine.now());
         }
-        long now = core.now();
-        if (taken.size() == request.keys().size()) {
-            if (taken.stream().allMatch(hold -> hold.isLive(now))) {
-                return open(now);
-            }
-            giveBack(now); // a grant is never handed out past its deadline: start again
+        if (driver == null && isDecided()) {
+            end(handle);
+        } else if (driver != null && !isDecided()) {
+            engine.timers.set(this, wakeAt);
         }
-        signal = new CompletableFuture<>();
-        boolean timeLeft = now - timeoutAt < 0;
-        wakeAt = timeLeft ? timeoutAt : bound;
-        LocalQueue waitingIn = queue;
-        if (waitingIn == null && (now - bound < 0 || place == 0)) {
-            enqueue(timeLeft, now);
-        } else if (!timeLeft) {
-            failIfDecided(waitingIn, now);
+        return isDecided();
+    }
+
+    /** Forgets a call whose caller has stopped waiting, and gives back a handle other than the one that it {@code got}. */
+    void end(@Nullable LockHandle got) {
+        decide(CancellationException::new);
+        Handle made = handle;
+        if (made != null && made != got) {
+            made.ownership.giveUp(false);
         }
-        return null;
+        delivered = true;
+        engine.calls.remove(this);
+    }
+
+    /** Ends a blocking call whose thread was interrupted, whether or not it has begun. */
+    void interrupt() {
+        String key = nextKey();
+        Supplier<RuntimeException> interrupted =
+                () -> new LockInterruptedException(key, Words.quote(key) + " not acquired: the thread was interrupted");
+        if (hasQueued) {
+            end(null);
+        }
+        failure = interrupted;
     }
 
     /** Is called by the queue, with the grant of the key that this call waits for. */
@@ -123,27 +174,32 @@ final class Call {
         wake();
     }
 
+    /** Is called when a hold that it has taken was renewed or lost. */
+    void holdChanged() {
+        if (taken.size() == request.keys().size()) {
+            wake();
+        }
+    }
+
     void wake() {
+        Runnable asynchronous = driver;
         CompletableFuture<Boolean> current = signal;
-        core.guard.after(() -> current.complete(true));
+        engine.guard.after(
+                asynchronous == null
+                        ? () -> current.complete(true)
+                        : () -> engine.environment.futures().execute(asynchronous));
     }
 
     void refuse(Throwable refusal) {
-        LockException refused = storeFailure(": the store refused: " + refusal.getMessage(), refusal, core.now());
+        RuntimeException refused = refusal instanceof UnsupportedOperationException unsupported
+                ? unsupported
+                : storeFailure(": the store refused: " + refusal.getMessage(), refusal, engine.now());
         fail(() -> refused);
     }
 
     /** Ends the call, unless it has ended: it leaves its queue and keeps nothing. */
     void fail(Supplier<RuntimeException> reason) {
-        if (!core.calls.remove(this)) {
-            return;
-        }
-        failure = reason;
-        if (queue != null) {
-            keep(queue.remove(this));
-            queue = null;
-        }
-        giveBack(core.now());
+        decide(reason);
         wake();
     }
 
@@ -151,14 +207,58 @@ final class Call {
         return request.keys().get(Math.min(taken.size(), request.keys().size() - 1));
     }
 
-    private void enqueue(boolean waits, long now) {
-        place = core.nextNumber();
-        queuedAt = now;
-        queue = LocalQueue.of(core, nextKey(), request, waits);
-        queue.add(this, timeoutAt, now);
-        if (!waits) {
-            queue.wakeOnNews(this, now);
+    /** Starts again from the first key, since the repair has given back all that was not handed out. */
+    void repair(long now) {
+        taken.clear();
+        queue = null;
+        if (!isDecided() && now - timeoutAt < 0) {
+            enqueue(true, now);
         }
+        wake();
+    }
+
+    @Override
+    void fire(long now) {
+        wake();
+    }
+
+    private void proceed(long now) {
+        if (taken.size() == request.keys().size()) {
+            if (taken.stream().allMatch(hold -> hold.isFresh(now))) {
+                open(now);
+                return;
+            }
+            if (taken.stream().allMatch(hold -> hold.isLive(now))) {
+                awaitRenewals(now);
+                return;
+            }
+            giveBack(now); // a grant is never handed out past its deadline: start again
+        }
+        boolean timeLeft = now - timeoutAt < 0;
+        wakeAt = timeLeft ? timeoutAt : bound;
+        LocalQueue waitingIn = queue;
+        if (waitingIn == null && (now - bound < 0 || !hasQueued)) {
+            enqueue(timeLeft, now);
+        } else if (!timeLeft) {
+            failIfDecided(waitingIn, now);
+        }
+    }
+
+    /** Waits with all its keys, because a pause or an outage has left one of them too little of its lease. */
+    private void awaitRenewals(long now) {
+        wakeAt = bound;
+        if (now - bound >= 0) {
+            LockException outcome = storeFailure(": the store did not confirm the grant in time", null, now);
+            decide(() -> outcome);
+        }
+    }
+
+    private void enqueue(boolean waits, long now) {
+        hasQueued = true;
+        queuedAt = now;
+        LocalQueue joined = engine.lines.of(nextKey(), waits).queueFor(request);
+        queue = joined;
+        joined.add(this, timeoutAt, now);
     }
 
     private void failIfDecided(@Nullable LocalQueue waitingIn, long now) {
@@ -172,30 +272,56 @@ final class Call {
         }
         LockException outcome;
         if (conflict == null) {
-            outcome = storeFailure(": " + Core.trouble(trouble), trouble, now);
+            outcome = storeFailure(": " + EngineState.trouble(trouble), trouble, now);
         } else {
             outcome = new LockTimeoutException(nextKey(), notAcquired(timeoutAt) + ": " + conflict.describe(now));
-            core.events.emit(Kind.TIMED_OUT, request, now - start, 0, outcome);
+            engine.events.emit(Kind.TIMED_OUT, request, now - start, 0, outcome);
         }
-        fail(() -> outcome);
-        throw outcome;
+        decide(() -> outcome);
+    }
+
+    private void decide(Supplier<RuntimeException> reason) {
+        if (isDecided()) {
+            return;
+        }
+        failure = reason;
+        stopWaiting();
+        LocalQueue waitingIn = queue;
+        queue = null;
+        if (waitingIn != null) {
+            keep(waitingIn.remove(this));
+        }
+        giveBack(engine.now());
     }
 
     private LockException storeFailure(String reason, @Nullable Throwable cause, long now) {
         LockException outcome =
-                new LockStoreException(nextKey(), notAcquired(Agenda.earlier(now, bound)) + reason, cause);
-        core.events.emit(Kind.STORE_ERROR, request, now - start, 0, outcome);
+                new LockStoreException(nextKey(), notAcquired(TimerQueue.earlier(now, bound)) + reason, cause);
+        engine.events.emit(Kind.STORE_ERROR, request, now - start, 0, outcome);
         return outcome;
     }
 
     private String notAcquired(long by) {
-        return Words.quote(nextKey()) + " not acquired in " + Words.ofNanos(by - start) + " on " + core.store.name();
+        return Words.quote(nextKey()) + " not acquired in " + Words.ofNanos(by - start) + " on " + engine.links.name();
     }
 
-    private Handle open(long now) {
-        core.calls.remove(this);
+    private void open(long now) {
         taken.forEach(hold -> hold.open(reentrant, now));
-        return new Handle(core, request, taken, now - start, now);
+        handOut(taken, now - start, now);
+        stopWaiting();
+    }
+
+    private void handOut(List<Hold> holds, long waited, long now) {
+        Handle made = new Handle(engine, this, holds, waited, now);
+        made.ownership.attach();
+        ownership = made.ownership;
+        handle = made;
+        made.ownership.abandoned = false;
+    }
+
+    private void stopWaiting() {
+        engine.calls.decided();
+        engine.timers.cancel(this);
     }
 
     private void giveBack(long now) {

@@ -7,6 +7,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Refuses bad arguments, naming the value and the bound. */
 public final class Checks {
+    public static final Duration LONGEST_HOLD_LIMIT = Duration.ofDays(365);
     static final int MAX_KEY_BYTES = 4_096;
 
     /** Longer waits are cut to this, so that sums of nanoseconds cannot overflow. */
@@ -51,6 +52,10 @@ public final class Checks {
 
     public static Duration storeTimeout(Duration timeout) {
         return between("storeTimeout", timeout, Duration.ofMillis(1), Duration.ofHours(1));
+    }
+
+    public static Duration holdLimit(String name, Duration limit) {
+        return between(name, limit, Duration.ofMillis(1), LONGEST_HOLD_LIMIT);
     }
 
     /** Returns a time to wait in nanoseconds. */

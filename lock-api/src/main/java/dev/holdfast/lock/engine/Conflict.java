@@ -4,7 +4,7 @@ import dev.holdfast.lock.ClaimInfo;
 import dev.holdfast.lock.spi.Standing;
 import org.jspecify.annotations.Nullable;
 
-/** What was seen ahead of a call, and when. It is what tells a busy key from an outage. */
+/** What was seen ahead of a call, and when. */
 record Conflict(long ahead, @Nullable ClaimInfo holder, long seenAt) {
 
     /** Another thread of this client has just had the key. */

@@ -1,46 +1,55 @@
 package dev.holdfast.lock.engine;
 
-import static dev.holdfast.lock.engine.Core.MILLISECOND;
+import static dev.holdfast.lock.engine.EngineState.MILLISECOND;
 
-import java.util.LinkedHashSet;
-import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
 /** Tells the store that a claim is over, again and again until it confirms or the claim has long expired. */
-final class Departure extends Agenda.Item {
+final class Departure extends TimerQueue.Item {
     private static final long PERSISTENCE = 60_000 * MILLISECOND;
 
     /** Completes when the store has confirmed, or when trying has stopped. */
     final CompletableFuture<Boolean> done = new CompletableFuture<>();
 
     final LiveClaim claim;
-    private final Core core;
-    private final boolean used;
+    private final EngineState engine;
     private final long giveUpAt;
     private int attempts;
     private boolean finished;
     private boolean confirmed;
     private boolean foundGone;
-    private boolean unsettled;
-    private @Nullable Throwable failure;
-    /** The queues whose next claims wait for this one to go, in the order of their arrival. */
-    private @Nullable Set<LocalQueue> followers;
+    /** Claims of queues with a higher number wait for it. 0 while it holds none back. */
+    private long number;
 
-    Departure(Core core, LiveClaim claim, boolean used) {
-        this.core = core;
+    private @Nullable Throwable failure;
+
+    Departure(EngineState engine, LiveClaim claim) {
+        this.engine = engine;
         this.claim = claim;
-        this.used = used;
-        this.giveUpAt = core.now() + core.settings.lease().toNanos() + PERSISTENCE;
+        this.giveUpAt = engine.now() + engine.settings.lease().toNanos() + PERSISTENCE;
     }
 
     boolean isConfirmed() {
         return confirmed;
     }
 
+    boolean isFinished() {
+        return finished;
+    }
+
+    /** Returns whether the store has had its chance to confirm, if it was given until {@code time}. */
+    boolean isOverdue(long time) {
+        return finished || engine.now() - time >= 0;
+    }
+
     /** Returns whether the store had dropped the claim while its holder still believed in it. */
     boolean foundGone() {
         return foundGone;
+    }
+
+    long number() {
+        return number;
     }
 
     @Nullable
@@ -50,44 +59,36 @@ final class Departure extends Agenda.Item {
 
     /** Holds back new claims on the key until this one is gone, so that the client never waits behind itself. */
     void unsettle() {
-        if (!unsettled && !finished) {
-            unsettled = true;
-            core.departures.holdBack(this);
-        }
-    }
-
-    void follow(LocalQueue queue) {
-        if (followers == null) {
-            followers = new LinkedHashSet<>(2);
-        }
-        followers.add(queue);
-    }
-
-    void unfollow(LocalQueue queue) {
-        if (followers != null) {
-            followers.remove(queue);
+        if (number == 0 && !finished) {
+            number = engine.nextNumber();
+            engine.departures.holdBack(this);
         }
     }
 
     void send(long now) {
-        if (!claim.mayLeave()) {
-            core.agenda.set(this, now + MILLISECOND);
-            return;
+        if (claim.gate.shut()) {
+            confirmed = true;
+            finish();
+        } else if (!claim.gate.isPassed()) {
+            engine.timers.set(this, now + MILLISECOND); // a leave must not overtake the call of join
+        } else {
+            int attempt = beginAttempt(now);
+            boolean used = claim.grant.wasUsed();
+            engine.guard.after(() -> awaitAnswer(claim.link.ask(store -> store.leave(claim, used)), attempt));
         }
-        int attempt = beginAttempt(now);
-        core.guard.after(() -> awaitAnswer(Core.ask(() -> core.store.leave(claim, used)), attempt));
     }
 
     /** Counts a request that the caller is about to send, and plans the next in case no answer comes. */
     int beginAttempt(long now) {
-        core.agenda.set(this, now + Math.max(core.settings.storeTimeout().toNanos(), core.departures.pace()));
+        claim.link.asking(now);
+        engine.timers.set(this, now + Math.max(engine.settings.storeTimeout().toNanos(), engine.departures.pace()));
         return ++attempts;
     }
 
     /** Is called outside the guard. */
     void awaitAnswer(CompletableFuture<Boolean> answer, int attempt) {
-        answer.whenComplete((found, cause) -> core.guard.run(() -> {
-            long now = core.now();
+        claim.link.onAnswer(answer, (found, cause) -> {
+            long now = engine.now();
             if (finished) {
                 return;
             }
@@ -97,16 +98,23 @@ final class Departure extends Agenda.Item {
                 foundGone = !found && attempts == 1 && claim.isWithinDeadline(now);
                 finish();
             } else if (attempt == attempts) {
-                failure = Core.unwrap(cause);
+                failure = cause;
                 unsettle();
-                core.agenda.set(this, now + Math.max(LocalQueue.backOff(attempts), core.departures.pace()));
+                engine.timers.set(this, now + Math.max(KeyLine.backOff(attempts), engine.departures.pace()));
             }
-        }));
+        });
+    }
+
+    /** Has it sent again at once, since a throw may have lost its request or its answer. */
+    void repair(long now) {
+        number = 0;
+        unsettle();
+        engine.timers.set(this, now);
     }
 
     @Override
     void fire(long now) {
-        if (now - giveUpAt >= 0) {
+        if (now - giveUpAt >= 0 || claim.link.isClosed()) {
             finish();
         } else {
             unsettle();
@@ -115,13 +123,9 @@ final class Departure extends Agenda.Item {
     }
 
     void finish() {
+        engine.guard.after(() -> done.complete(true));
         finished = true;
-        core.agenda.cancel(this);
-        core.departures.remove(this);
-        if (followers != null) {
-            followers.forEach(LocalQueue::departed);
-            followers = null;
-        }
-        core.guard.after(() -> done.complete(true));
+        engine.timers.cancel(this);
+        engine.departures.remove(this);
     }
 }

@@ -1,6 +1,7 @@
 package dev.holdfast.lock.engine;
 
 import dev.holdfast.lock.spi.LockBackend;
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 
@@ -15,7 +16,10 @@ public interface Environment {
     /** Returns the monotonic clock. Its values are compared only by their difference. */
     long nanoTime();
 
-    /** Runs {@code task} once the clock reaches {@code time}, never inside this call, in place of any earlier alarm. */
+    /**
+     * Runs {@code task} once the clock reaches {@code time}, never inside this call, in place of any earlier alarm. It may
+     * also run it at other times, and should do so soon after a throw, which may have kept the engine from asking.
+     */
     void setAlarm(long time, Runnable task);
 
     /** Blocks until {@code signal} is complete or the clock reaches {@code deadline}. Signals never fail. */
@@ -30,10 +34,21 @@ public interface Environment {
     /** Calls listeners, in order, and never on the calling thread. It may drop tasks. */
     Executor listeners();
 
-    /** Returns an id that no other lock has had, made of {@code 0-9a-z}. */
+    /** Opens and closes stores, which blocks. */
+    Executor openings();
+
+    /** Returns an id that no opening of a store has had, made of {@code 0-9a-z}. */
     String clientId();
 
     String host();
+
+    /** Returns where in the user's code the current call comes from, or nothing. */
+    default List<StackWalker.StackFrame> callSite() {
+        return List.of();
+    }
+
+    /** Is told of each throw that the engine repairs, so that a test can tell its own from a bug. */
+    default void noteThrow(Throwable thrown) {}
 
     /** Stops the threads, after what they have been given. */
     void close();

@@ -6,6 +6,7 @@ import dev.holdfast.lock.LockListener;
 import dev.holdfast.lock.LockRequest;
 import java.time.Duration;
 import java.util.List;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.Executor;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -19,8 +20,12 @@ final class Events {
     private final Executor executor;
 
     Events(List<LockListener> listeners, Executor executor) {
-        this.listeners = listeners;
+        this.listeners = new CopyOnWriteArrayList<>(listeners);
         this.executor = executor;
+    }
+
+    void addFirst(LockListener listener) {
+        listeners.add(0, listener);
     }
 
     /** Is called under the guard, which gives the order. The executor only queues, or drops. */
@@ -35,7 +40,7 @@ final class Events {
         for (LockListener listener : listeners) {
             try {
                 listener.onEvent(event);
-            } catch (RuntimeException | Error e) {
+            } catch (Throwable e) {
                 LOG.warn("A lock listener failed on {} of {}", event.kind(), event.request(), e);
             }
         }

@@ -12,37 +12,38 @@ import org.jspecify.annotations.Nullable;
  * One call's grant of one key. It is open from when its call hands it out until the last {@link Handle} on it is
  * released; re-entry adds handles. Loss is final.
  */
-final class Hold extends Agenda.Item {
+final class Hold extends TimerQueue.Item {
+    final Grant grant;
+    /** Has the hold's mode and limits. */
+    final LockRequest request;
+
     final long token;
     final long since;
 
-    private final Core core;
-    private final LocalQueue queue;
+    private final EngineState engine;
     private final LiveClaim claim;
-    private final List<Handle> handles = new ArrayList<>(1);
+    private final List<Ownership> owners = new ArrayList<>(1);
+    /** The call that has taken it, until it is open. */
+    private @Nullable Call taker;
     /** The thread that may re-enter, if any. */
     private @Nullable Thread thread;
 
-    private boolean opened;
     private volatile boolean limited;
-    private long limitAt;
+    private volatile long limitAt;
     private volatile @Nullable LockLostException loss;
 
-    Hold(Core core, LocalQueue queue, LiveClaim claim, long token, long since) {
-        this.core = core;
-        this.queue = queue;
-        this.claim = claim;
+    Hold(EngineState engine, Grant grant, Call taker, long token, long since) {
+        this.engine = engine;
+        this.grant = grant;
+        this.claim = grant.claim;
+        this.request = taker.request;
+        this.taker = taker;
         this.token = token;
         this.since = since;
     }
 
     String key() {
-        return queue.key;
-    }
-
-    /** Returns a request with this hold's mode and limits. */
-    LockRequest terms() {
-        return queue.request;
+        return claim.key();
     }
 
     @Nullable
@@ -55,82 +56,101 @@ final class Hold extends Agenda.Item {
         return loss;
     }
 
+    /** Returns whether a caller has a handle on it that is not released. */
+    boolean isOwned() {
+        return owners.stream().anyMatch(Ownership::isOpen);
+    }
+
     /** May be called without the guard, where false is not final until {@link #checkTime} has run under it. */
     boolean isLive(long now) {
         return loss == null && claim.isWithinDeadline(now) && !(limited && now - limitAt >= 0);
     }
 
-    /** Loses the hold if its time has run out, whether or not the agenda has noticed. */
+    /** Returns whether it may be handed out. */
+    boolean isFresh(long now) {
+        return loss == null && claim.isFresh(now);
+    }
+
+    /** Loses the hold if its time has run out, whether or not the timers have noticed. */
     void checkTime(long now) {
         if (loss == null && !claim.expire(now) && limited && now - limitAt >= 0) {
-            revoke("it reached its holdAtMost limit");
+            revoke("it reached its holdAtMost limit", now);
         }
     }
 
-    /** Marks the hold lost, and then frees its key. */
-    void revoke(String reason) {
-        queue.claimLost(reason);
+    /** Marks the hold lost, and then frees its key. Other holds of its claim go on. */
+    void revoke(String reason, long now) {
+        lose(reason, null);
+        unsettle(grant.drop(this, now));
     }
 
     void open(@Nullable Thread reentrant, long now) {
-        opened = true;
+        taker = null;
         thread = reentrant;
-        terms().maximumHold().ifPresent(limit -> {
-            limitAt = now + limit.toNanos();
-            limited = true;
-            core.agenda.set(this, limitAt);
-        });
-        core.holds.add(this);
+        grant.countUse(1);
+        request.maximumHold().ifPresent(limit -> limitTo(now + limit.toNanos()));
+        engine.holds.add(this);
     }
 
-    void attach(Handle handle) {
-        handles.add(handle);
+    void limitTo(long time) {
+        limitAt = time;
+        limited = true;
+        engine.timers.set(this, time);
+    }
+
+    void attach(Ownership owner) {
+        owners.add(owner);
     }
 
     /** Drops a handle, and with the last one the key. Returns the departure to wait for, if there is one. */
     @Nullable
-    Departure detach(Handle handle, boolean used, long now) {
-        handles.remove(handle);
-        if (!handles.isEmpty()) {
+    Departure detach(Ownership owner, boolean used, long now) {
+        if (!owners.remove(owner) || !owners.isEmpty()) {
             return null;
         }
-        core.holds.remove(this);
-        core.agenda.cancel(this);
-        return loss == null ? queue.release(claim, used, now) : null;
+        engine.holds.remove(this);
+        engine.timers.cancel(this);
+        grant.countUse(used ? 0 : -1);
+        return grant.drop(this, now);
     }
 
     /** Gives back a hold that was never handed out. */
     @Nullable
     Departure discard(long now) {
+        taker = null;
         checkTime(now);
-        Departure departure = loss == null ? queue.release(claim, false, now) : null;
-        if (departure != null) {
-            departure.unsettle();
-        }
-        return departure;
+        return unsettle(grant.drop(this, now));
     }
 
-    /** Is called by the queue. Returns whether a caller had the hold. */
-    boolean lose(String reason, @Nullable Throwable cause) {
-        LockLostException lost = lossBecause(reason, cause);
+    void lose(String reason, @Nullable Throwable cause) {
+        LockLostException lost = loss == null ? lossBecause(reason, cause) : loss;
         loss = lost;
-        core.agenda.cancel(this);
-        core.holds.markLost(this);
-        handles.forEach(handle -> handle.lose(lost));
-        return opened;
+        engine.timers.cancel(this);
+        engine.holds.markLost(this);
+        owners.forEach(owner -> owner.lose(lost));
+        if (taker != null) {
+            taker.holdChanged();
+        }
     }
 
     LockLostException lossBecause(String reason, @Nullable Throwable cause) {
         return new LockLostException(
                 key(),
-                Words.quote(key()) + " was lost on " + core.store.name() + " after " + Words.ofNanos(core.now() - since)
-                        + ", with token " + token + ": " + reason,
+                Words.quote(key()) + " was lost on " + engine.links.name() + " after "
+                        + Words.ofNanos(engine.now() - since) + ", with token " + token + ": " + reason,
                 cause);
     }
 
+    void renewed() {
+        owners.forEach(Ownership::reportLeak);
+        if (taker != null) {
+            taker.holdChanged();
+        }
+    }
+
     void renewalFailed(Throwable failure) {
-        if (!handles.isEmpty()) {
-            handles.get(0).storeError(key(), "renewed", failure);
+        if (!owners.isEmpty()) {
+            owners.get(0).storeError(key(), "renewed", failure);
         }
     }
 
@@ -139,8 +159,27 @@ final class Hold extends Agenda.Item {
         return new Conflict(ahead, new ClaimInfo(claim.mode(), claim.owner(), age, token, Duration.ZERO), now);
     }
 
+    /** Returns whether the hold goes on after a repair. */
+    boolean repair() {
+        owners.removeIf(owner -> !owner.isOpen());
+        taker = null;
+        if (loss != null) {
+            lose("", null); // tells those that a throw had kept it from
+        } else if (limited && !owners.isEmpty()) {
+            limitTo(limitAt);
+        }
+        return loss == null && !owners.isEmpty();
+    }
+
     @Override
     void fire(long now) {
         checkTime(now);
+    }
+
+    private static @Nullable Departure unsettle(@Nullable Departure departure) {
+        if (departure != null) {
+            departure.unsettle();
+        }
+        return departure;
     }
 }

@@ -3,7 +3,12 @@ package dev.holdfast.lock.engine;
 import dev.holdfast.lock.LockLostException;
 import dev.holdfast.lock.LockMode;
 import dev.holdfast.lock.LockRequest;
+import java.lang.ref.Reference;
+import java.lang.ref.ReferenceQueue;
+import java.lang.ref.WeakReference;
 import java.util.ArrayList;
+import java.util.Collection;
+import java.util.Comparator;
 import java.util.HashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -17,12 +22,24 @@ final class Holds {
     private final Guard guard;
     /** Oldest first. */
     private final Set<Hold> live = new LinkedHashSet<>();
-    /** A lost hold stays here until its handles are closed, so that re-entering it throws. */
-    private final Map<Holder, Hold> reentrant = new HashMap<>();
 
+    private final Map<Holder, Hold> reentrant = new HashMap<>();
+    /** Re-entering a lost hold throws, for as long as a handle on it is open and within somebody's reach. */
+    private final Map<Holder, Lost> lost = new HashMap<>();
+
+    private final ReferenceQueue<Hold> unreachable = new ReferenceQueue<>();
     private @Nullable CompletableFuture<Boolean> drained;
 
     private record Holder(Thread thread, String key) {}
+
+    private static final class Lost extends WeakReference<Hold> {
+        final Holder holder;
+
+        Lost(Hold hold, Holder holder, ReferenceQueue<Hold> queue) {
+            super(hold, queue);
+            this.holder = holder;
+        }
+    }
 
     Holds(Guard guard) {
         this.guard = guard;
@@ -37,18 +54,25 @@ final class Holds {
     }
 
     void markLost(Hold hold) {
-        CompletableFuture<Boolean> signal = drained;
-        if (live.remove(hold) && live.isEmpty() && signal != null) {
-            guard.after(() -> signal.complete(true));
+        Thread thread = hold.thread();
+        if (thread != null) {
+            Holder holder = new Holder(thread, hold.key());
+            lost.put(holder, new Lost(hold, holder, unreachable));
         }
+        remove(hold);
     }
 
     void remove(Hold hold) {
-        markLost(hold);
+        live.remove(hold);
         Thread thread = hold.thread();
         if (thread != null) {
-            reentrant.remove(new Holder(thread, hold.key()), hold);
+            Holder holder = new Holder(thread, hold.key());
+            reentrant.remove(holder, hold);
+            if (!lost.isEmpty()) {
+                lostBy(holder);
+            }
         }
+        signalIfDrained();
     }
 
     Set<Hold> live() {
@@ -58,47 +82,90 @@ final class Holds {
     /** Returns a future that completes when no live hold is left. No new one may be added after this call. */
     CompletableFuture<Boolean> whenDrained() {
         if (drained == null) {
-            drained = live.isEmpty() ? Core.DONE : new CompletableFuture<>();
+            drained = live.isEmpty() ? EngineState.DONE : new CompletableFuture<>();
         }
         return drained;
     }
 
-    /** Returns the holds that a request re-enters, one for each of its keys, or none. */
-    List<Hold> reenter(Thread thread, LockRequest request, long now) {
+    void forgetUnreachable() {
+        for (Reference<? extends Hold> gone = unreachable.poll(); gone != null; gone = unreachable.poll()) {
+            lost.remove(((Lost) gone).holder, gone);
+        }
+    }
+
+    void repair(Collection<LiveClaim> claims) {
+        live.clear();
+        reentrant.clear();
+        claims.stream()
+                .flatMap(claim -> claim.grant.holds.stream())
+                .sorted(Comparator.comparing(hold -> hold.since, (a, b) -> Long.signum(a - b)))
+                .forEach(this::add);
+        signalIfDrained();
+    }
+
+    /** Returns what a thread holds of a request's keys. */
+    List<Hold> heldBy(Thread thread, LockRequest request) {
         List<Hold> held = new ArrayList<>(0);
         for (String key : request.keys()) {
-            Hold hold = reentrant.get(new Holder(thread, key));
-            if (hold != null) {
-                checkTerms(hold, request, now);
+            Holder holder = new Holder(thread, key);
+            Hold hold = reentrant.get(holder);
+            hold = hold == null && !lost.isEmpty() ? lostBy(holder) : hold;
+            if (hold != null && hold.isOwned()) {
                 held.add(hold);
             }
-        }
-        if (!held.isEmpty() && held.size() < request.keys().size()) {
-            throw refusal(held.get(0), "taking the rest of an allOf could deadlock. Take all the keys at once");
         }
         return held;
     }
 
-    private static void checkTerms(Hold hold, LockRequest request, long now) {
+    /** Returns why a request may not re-enter what its thread holds, or null if it may. */
+    static @Nullable RuntimeException refusal(List<Hold> held, LockRequest request, long now) {
+        for (Hold hold : held) {
+            RuntimeException refusal = refusal(hold, request, now);
+            if (refusal != null) {
+                return refusal;
+            }
+        }
+        return held.isEmpty() || held.size() == request.keys().size()
+                ? null
+                : refusal(held.get(0), "taking the rest of an allOf could deadlock. Take all the keys at once");
+    }
+
+    private static @Nullable RuntimeException refusal(Hold hold, LockRequest request, long now) {
         hold.checkTime(now);
         LockLostException loss = hold.loss();
         if (loss != null) {
-            throw Handle.again(loss);
+            return Handle.again(loss);
         }
-        LockRequest terms = hold.terms();
+        LockRequest terms = hold.request;
         if (terms.mode() == LockMode.SHARED && request.mode() == LockMode.EXCLUSIVE) {
-            throw refusal(hold, "going from shared to exclusive could deadlock. Release it first");
+            return refusal(hold, "going from shared to exclusive could deadlock. Release it first");
         }
         boolean hasLimits =
                 request.maximumHold().isPresent() || !request.minimumHold().isZero();
         boolean sameLimits = request.maximumHold().equals(terms.maximumHold())
                 && request.minimumHold().equals(terms.minimumHold());
-        if (hasLimits && !sameLimits) {
-            throw refusal(hold, "re-entry cannot change its holdAtMost or holdAtLeast");
-        }
+        return hasLimits && !sameLimits ? refusal(hold, "re-entry cannot change its holdAtMost or holdAtLeast") : null;
     }
 
     private static IllegalStateException refusal(Hold hold, String reason) {
         return new IllegalStateException("This thread holds " + Words.quote(hold.key()) + " already, and " + reason);
+    }
+
+    /** Returns a holder's lost hold, or forgets it if nobody has it any more. */
+    private @Nullable Hold lostBy(Holder holder) {
+        Lost entry = lost.get(holder);
+        Hold hold = entry == null ? null : entry.get();
+        if (hold != null && hold.isOwned()) {
+            return hold;
+        }
+        lost.remove(holder);
+        return null;
+    }
+
+    private void signalIfDrained() {
+        CompletableFuture<Boolean> signal = drained;
+        if (signal != null && live.isEmpty()) {
+            guard.after(() -> signal.complete(true));
+        }
     }
 }

@@ -4,26 +4,29 @@ import dev.holdfast.lock.ClaimInfo;
 import dev.holdfast.lock.KeyStatus;
 import dev.holdfast.lock.LockInterruptedException;
 import dev.holdfast.lock.LockStoreException;
+import dev.holdfast.lock.spi.LockStore;
 import java.util.Comparator;
 import java.util.List;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
+import java.util.concurrent.TimeoutException;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** What whoever is on call asks of the store. It bounds each question in time, and applies the token offset. */
 final class Inspector {
     private static final int MAX_LISTED = 1_000;
 
-    private final Core core;
+    private final EngineState engine;
 
-    Inspector(Core core) {
-        this.core = core;
+    Inspector(EngineState engine) {
+        this.engine = engine;
     }
 
     KeyStatus inspect(String key) {
         Checks.key(key);
-        return withOffset(answer(key, "inspected", deadline(1), Core.ask(() -> core.store.inspect(key))));
+        return withOffset(answer(key, "inspected", deadline(1), ask(store -> store.inspect(key))));
     }
 
     List<KeyStatus> list(String prefix, int limit) {
@@ -31,8 +34,8 @@ final class Inspector {
         Checks.between("limit", limit, 1, MAX_LISTED);
         long deadline = deadline(10);
         List<CompletableFuture<KeyStatus>> lines =
-                answer(prefix, "listed", deadline, Core.ask(() -> core.store.keys(prefix, limit))).stream()
-                        .map(key -> Core.ask(() -> core.store.inspect(key)))
+                answer(prefix, "listed", deadline, ask(store -> store.keys(prefix, limit))).stream()
+                        .map(key -> ask(store -> store.inspect(key)))
                         .toList();
         return lines.stream()
                 .map(line -> withOffset(answer(prefix, "listed", deadline, line)))
@@ -43,24 +46,37 @@ final class Inspector {
 
     boolean forceRelease(String key, long token) {
         Checks.key(key);
-        long stored = Checks.between("token", token, 1, Long.MAX_VALUE) - core.settings.tokenOffset();
+        long stored = Checks.between("token", token, 1, Long.MAX_VALUE) - engine.settings.tokenOffset();
         return stored > 0
-                && answer(key, "released by force", deadline(1), Core.ask(() -> core.store.forceRelease(key, stored)));
+                && answer(key, "released by force", deadline(1), ask(store -> store.forceRelease(key, stored)));
+    }
+
+    private <T> CompletableFuture<T> ask(Function<LockStore, CompletableFuture<T>> question) {
+        Link link = engine.links.current();
+        if (link == null) {
+            Throwable trouble = engine.links.trouble();
+            return CompletableFuture.failedFuture(
+                    trouble == null ? new TimeoutException("no answer to the start check") : trouble);
+        }
+        engine.guard.run(() -> link.asking(engine.now()));
+        CompletableFuture<T> answer = link.ask(question);
+        link.onAnswer(answer, (value, failure) -> {}); // a client that only looks must notice a dead link too
+        return answer;
     }
 
     private long deadline(int storeTimeouts) {
-        return core.now() + storeTimeouts * core.settings.storeTimeout().toNanos();
+        return engine.now() + storeTimeouts * engine.settings.storeTimeout().toNanos();
     }
 
     private <T> T answer(String key, String verb, long deadline, CompletableFuture<T> answer) {
         try {
-            core.environment.await(answer.handle((value, failure) -> true), deadline);
+            engine.environment.await(answer.handle((value, failure) -> true), deadline);
             if (answer.isDone()) {
                 return answer.join();
             }
             throw failure(key, verb, null);
         } catch (CompletionException | CancellationException e) {
-            Throwable cause = Core.unwrap(e);
+            Throwable cause = EngineState.unwrap(e);
             throw cause instanceof UnsupportedOperationException unsupported ? unsupported : failure(key, verb, cause);
         } catch (InterruptedException e) {
             Thread.currentThread().interrupt();
@@ -71,13 +87,13 @@ final class Inspector {
     private LockStoreException failure(String key, String verb, @Nullable Throwable cause) {
         return new LockStoreException(
                 key,
-                Words.quote(key) + " may not have been " + verb + " on " + core.store.name() + ": "
-                        + Core.trouble(cause),
+                Words.quote(key) + " may not have been " + verb + " on " + engine.links.name() + ": "
+                        + EngineState.trouble(cause),
                 cause);
     }
 
     private KeyStatus withOffset(KeyStatus line) {
-        long offset = core.settings.tokenOffset();
+        long offset = engine.settings.tokenOffset();
         List<ClaimInfo> holders = line.holders().stream()
                 .map(c -> c.token() == 0
                         ? c

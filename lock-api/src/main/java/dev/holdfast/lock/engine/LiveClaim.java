@@ -1,19 +1,21 @@
 package dev.holdfast.lock.engine;
 
-import static dev.holdfast.lock.engine.Agenda.earlier;
-import static dev.holdfast.lock.engine.Agenda.later;
-import static dev.holdfast.lock.engine.Core.MILLISECOND;
+import static dev.holdfast.lock.engine.EngineState.MILLISECOND;
+import static dev.holdfast.lock.engine.TimerQueue.earlier;
+import static dev.holdfast.lock.engine.TimerQueue.later;
 
 import dev.holdfast.lock.LockMode;
 import dev.holdfast.lock.Owner;
 import dev.holdfast.lock.spi.Claim;
+import dev.holdfast.lock.spi.LockStore;
 import dev.holdfast.lock.spi.RefusedException;
 import dev.holdfast.lock.spi.Standing;
 import java.time.Duration;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeoutException;
-import org.jspecify.annotations.Nullable;
+import java.util.function.Consumer;
 
 /**
  * One claim, from its join until it ends: what the store has said of it, and for how long that can be believed.
@@ -22,15 +24,13 @@ import org.jspecify.annotations.Nullable;
  * repeated and reordered, and a repeated join can even make the claim again after it expired. So:
  *
  * <ul>
- *   <li>The deadline is the time at which a request was <em>sent</em>, plus what its answer promised, less a margin.
  *   <li>Word of a grant counts only if its token is above the last one that a "waiting" answer named.
- *   <li>A granted claim that passes its deadline is lost, whatever arrives later.
+ *   <li>A grant is taken only with at least half of its lease left. A hand-over keeps the short waiting lease, so it is
+ *       first confirmed by a renewal, unless the two leases are alike.
+ *   <li>A granted claim that passes its {@link Deadline} is lost, whatever arrives later.
  * </ul>
  */
-final class LiveClaim extends Agenda.Item implements Claim {
-    /** A hand-over inherits the short waiting lease. A hold that outlasts this gets the full one. */
-    private static final long EXTEND_AFTER = 20 * MILLISECOND;
-
+final class LiveClaim extends TimerQueue.Item implements Claim {
     private static final long LONGEST_RETRY = 250 * MILLISECOND;
 
     private enum Stage {
@@ -40,37 +40,41 @@ final class LiveClaim extends Agenda.Item implements Claim {
         ENDED
     }
 
-    private final Core core;
+    final Link link;
+    final JoinGate gate = new JoinGate();
+    final Grant grant;
+
+    private final EngineState engine;
     private final LocalQueue queue;
     private final String id;
+    private final Deadline deadline;
+    private final @Nullable Duration storeTimeout;
     private volatile String thread;
-    private volatile long deadline;
-    private volatile boolean joinCalled;
 
     private Stage stage = Stage.JOINING;
     /** The highest token that the store has offered. It is the grant's once the stage is GRANTED. */
     private long token;
     /** Offers at or below this are stale. */
     private long lastToken;
-    /** When the request behind the deadline was sent. */
-    private long confirmedAt;
-    /** A third of the time that its answer promised. */
-    private long period;
 
     private long askedAt;
     private boolean recheckWanted;
 
-    LiveClaim(Core core, LocalQueue queue, String thread) {
-        this.core = core;
+    LiveClaim(EngineState engine, LocalQueue queue, Call call) {
+        this.engine = engine;
         this.queue = queue;
-        this.id = core.clientId + '.' + Long.toString(core.nextNumber(), 36);
-        this.thread = thread;
-        this.askedAt = core.now();
-        this.confirmedAt = askedAt;
-        this.deadline = askedAt;
-        // A store fails what it cannot deliver. This is for one that does not: any answer would be stale by then.
-        long patience = Math.max(core.settings.lease().toNanos(), core.storeTimeout(queue.request));
-        core.agenda.set(this, askedAt + patience);
+        this.link = Objects.requireNonNull(engine.links.current());
+        this.id = link.clientId + '.' + Long.toString(engine.nextNumber(), 36);
+        this.thread = call.thread;
+        this.storeTimeout = call.request.storeTimeout().orElse(null);
+        this.askedAt = engine.now();
+        this.deadline = new Deadline(askedAt);
+        this.grant = new Grant(engine, queue, this);
+        engine.claims.add(this);
+        link.asking(askedAt);
+        // A store fails what it cannot deliver. This is for one that does not: any grant would be stale by then.
+        long patience = Math.max(engine.settings.lease().toNanos() / 2, engine.storeTimeout(call.request));
+        engine.timers.set(this, askedAt + patience);
     }
 
     @Override
@@ -80,7 +84,7 @@ final class LiveClaim extends Agenda.Item implements Claim {
 
     @Override
     public String key() {
-        return queue.key;
+        return queue.line.key;
     }
 
     @Override
@@ -100,17 +104,17 @@ final class LiveClaim extends Agenda.Item implements Claim {
 
     @Override
     public boolean waits() {
-        return queue.waits;
+        return queue.line.waits;
     }
 
     @Override
     public Owner owner() {
-        return new Owner(core.settings.application(), core.environment.host(), thread);
+        return new Owner(engine.settings.application(), engine.environment.host(), thread);
     }
 
     @Override
     public Optional<Duration> storeTimeout() {
-        return queue.request.storeTimeout();
+        return Optional.ofNullable(storeTimeout);
     }
 
     @Override
@@ -119,58 +123,51 @@ final class LiveClaim extends Agenda.Item implements Claim {
             recheck(); // the minimum is stored only when the store itself answers "granted"
             return;
         }
-        core.guard.run(() -> {
+        engine.guard.survive(() -> engine.guard.run(() -> {
             if (stage == Stage.JOINING || stage == Stage.WAITING) {
                 token = Math.max(token, offered);
             }
             if (stage == Stage.WAITING && token > lastToken) {
-                acceptOrAsk(core.now());
+                acceptOrAsk(engine.now());
             }
-        });
+        }));
     }
 
     @Override
     public void recheck() {
-        core.guard.run(() -> {
-            if (stage == Stage.JOINING) {
-                recheckWanted = true;
-            } else if (stage != Stage.ENDED) {
-                fire(core.now());
-            }
-        });
+        engine.guard.survive(() -> engine.guard.run(() -> renewNow(engine.now())));
     }
 
-    long token() {
-        return token;
+    void renewNow(long now) {
+        if (stage == Stage.JOINING) {
+            recheckWanted = true;
+        } else if (stage != Stage.ENDED) {
+            fire(now);
+        }
     }
 
     /** May be called without the guard. */
     boolean isWithinDeadline(long now) {
-        return now - deadline < 0;
+        return deadline.isAhead(now);
     }
 
-    /** Returns whether enough of the promised time is left to hand the grant out. */
+    /** Returns whether enough of the lease is left to hand the grant out. */
     boolean isFresh(long now) {
-        return now - confirmedAt < (deadline - confirmedAt) / 4 * 3;
-    }
-
-    /** A leave must not overtake the call of {@code join}, which is made outside the guard. */
-    boolean mayLeave() {
-        return joinCalled;
+        return deadline.hasHalfLeft(now);
     }
 
     /** Names the thread that now has the grant. A later renewal tells the store, if the hold lasts. */
     void passTo(String holder, long now) {
         if (!holder.equals(thread)) {
             thread = holder;
-            core.agenda.setNoLaterThan(this, now + core.heartbeat);
+            engine.timers.setNoLaterThan(this, now + engine.heartbeat);
         }
     }
 
     /** Makes sure that a waiting claim asks the store by {@code time}. */
     void askBy(long time) {
         if (stage == Stage.WAITING) {
-            core.agenda.setNoLaterThan(this, time);
+            engine.timers.setNoLaterThan(this, time);
         }
     }
 
@@ -181,7 +178,8 @@ final class LiveClaim extends Agenda.Item implements Claim {
     /** Stops renewing, for good. */
     void end() {
         stage = Stage.ENDED;
-        core.agenda.cancel(this);
+        engine.timers.cancel(this);
+        engine.claims.remove(this);
     }
 
     /** Loses a granted claim whose deadline has passed, and returns whether it did. */
@@ -189,106 +187,149 @@ final class LiveClaim extends Agenda.Item implements Claim {
         if (stage != Stage.GRANTED || isWithinDeadline(now)) {
             return false;
         }
-        queue.claimLost("its lease ran out before a renewal was confirmed");
+        grant.lose("its lease ran out before a renewal was confirmed");
         return true;
     }
 
-    /** Is called outside the guard, with the store's answer to a join that was made at {@code sentAt}. */
-    void awaitJoin(CompletableFuture<Standing> answer, long sentAt) {
-        joinCalled = true;
-        answer.whenComplete((standing, failure) ->
-                core.guard.run(() -> joined(standing, failure == null ? null : Core.unwrap(failure), sentAt)));
+    /** Goes on if a caller holds the claim, and withdraws it if not. */
+    void repair(long now) {
+        queue.retire();
+        if (grant.repair()) {
+            engine.timers.set(this, now);
+        } else {
+            engine.departures.begin(this).repair(now);
+        }
     }
 
-    /** Is called outside the guard, with the store's answer to a renewal that was made at {@code sentAt}. */
-    void awaitRenewal(CompletableFuture<Standing> answer, long sentAt) {
-        answer.whenComplete((standing, failure) -> core.guard.run(() -> {
-            long now = core.now();
+    /** Is called outside the guard. */
+    void sendJoin() {
+        long sentAt = engine.now();
+        CompletableFuture<Standing> answer = gate.pass(() -> link.ask(store -> {
+            if (engine.settings.lazy()) {
+                store.checkSupported(queue.request); // which the call may have come too early for
+            }
+            return store.join(this);
+        }));
+        if (answer != null) {
+            awaitJoin(answer, sentAt);
+        }
+    }
+
+    /** Is {@link #sendJoin}, in one request with the leave of another claim. */
+    void sendRejoin(LiveClaim leaving, Consumer<CompletableFuture<Boolean>> awaitLeave) {
+        long sentAt = engine.now();
+        LockStore.Rejoin answers = gate.pass(() -> link.call(
+                store -> store.rejoin(leaving, this),
+                e -> new LockStore.Rejoin(CompletableFuture.failedFuture(e), CompletableFuture.failedFuture(e))));
+        awaitLeave.accept(answers == null ? link.ask(store -> store.leave(leaving, true)) : answers.left());
+        if (answers != null) {
+            awaitJoin(answers.joined(), sentAt);
+        }
+    }
+
+    /** Is called outside the guard, with the store's answer to the renewal {@code number}, made at {@code sentAt}. */
+    void awaitRenewal(CompletableFuture<Standing> answer, long sentAt, long number) {
+        link.onAnswer(answer, (standing, failure) -> {
+            long now = engine.now();
             if (stage == Stage.ENDED || expire(now)) {
                 return;
             }
-            if (failure == null) {
-                answered(standing, sentAt, now);
-            } else if (sentAt - askedAt >= 0) {
-                queue.renewalFailed(Core.unwrap(failure));
-                askAt(now + Math.min(period / 8, LONGEST_RETRY), now);
+            // Only the answer to the latest request plans the next, or a slow store would get ever more of them.
+            boolean latest = sentAt - askedAt >= 0;
+            if (failure == null && stage == Stage.GRANTED) {
+                answeredHolder(standing, sentAt, now, latest, number);
+            } else if (failure == null) {
+                answeredWaiter(standing, sentAt, now, latest);
+            } else if (latest) {
+                renewalFailed(failure, now);
             }
-        }));
+        });
     }
 
     @Override
     void fire(long now) {
         if (stage == Stage.JOINING) {
-            queue.joinFailed(new TimeoutException("no answer in " + Words.ofNanos(now - askedAt)));
+            TimeoutException silence = new TimeoutException("no answer in " + Words.ofNanos(now - askedAt));
+            link.lostRequest(silence);
+            queue.joinFailed(this, silence);
         } else if (!expire(now)) {
             askedAt = now;
-            core.renewals.add(this);
-            askAt(now + (stage == Stage.GRANTED ? period / 2 : core.heartbeat), now); // in case no answer comes
+            engine.renewals.add(this, now);
+            // In case no answer comes.
+            askAt(now + (stage == Stage.GRANTED ? deadline.period() / 2 : engine.heartbeat), now);
         }
     }
 
-    private void joined(Standing standing, @Nullable Throwable failure, long sentAt) {
-        boolean nothingStored = standing instanceof Standing.Busy || failure instanceof RefusedException;
-        if (stage == Stage.ENDED) {
-            if (!nothingStored) {
-                core.departures.withdrawAgain(this);
+    private void awaitJoin(CompletableFuture<Standing> answer, long sentAt) {
+        link.onAnswer(answer, (standing, failure) -> {
+            long now = engine.now();
+            boolean refused = failure instanceof RefusedException || failure instanceof UnsupportedOperationException;
+            if (stage == Stage.ENDED) {
+                if (!refused && !(standing instanceof Standing.Busy) && !link.isClosed()) {
+                    engine.departures.abandon(this); // once more, since the join may have landed last
+                }
+            } else if (failure != null && refused) {
+                queue.refused(this, failure);
+            } else if (failure != null) {
+                queue.joinFailed(this, failure);
+            } else if (standing instanceof Standing.Busy busy) {
+                queue.turnedAway(this, busy, now);
+            } else {
+                stage = Stage.WAITING;
+                answeredWaiter(standing, sentAt, now, true);
+                if (recheckWanted && stage == Stage.WAITING) {
+                    fire(now);
+                }
             }
-        } else if (failure instanceof RefusedException) {
-            queue.refused(failure);
-        } else if (failure != null) {
-            queue.joinFailed(failure);
-        } else if (standing instanceof Standing.Busy busy) {
-            queue.turnedAway(busy);
-        } else {
-            stage = Stage.WAITING;
-            answered(standing, sentAt, core.now());
-            if (recheckWanted && stage == Stage.WAITING) {
-                fire(core.now());
-            }
-        }
+        });
     }
 
-    private void answered(Standing standing, long sentAt, long now) {
-        // Only the answer to the latest request plans the next, or a slow store would get ever more of them.
-        boolean latest = sentAt - askedAt >= 0;
-        if (stage == Stage.GRANTED) {
-            answeredHolder(standing, sentAt, now, latest);
-            return;
-        }
+    private void answeredWaiter(Standing standing, long sentAt, long now, boolean latest) {
         if (standing instanceof Standing.Granted granted) {
             token = Math.max(token, granted.token());
-            promised(granted.remaining(), sentAt);
-            if (latest) {
-                askAt(now, now); // unless it is accepted below
+            link.promise = Checks.waitNanos(granted.remaining());
+            deadline.promised(granted.remaining(), sentAt);
+            if (token > lastToken && isFresh(now)) {
+                accept(now);
+            } else if (latest) {
+                askAt(now, now);
             }
         } else if (standing instanceof Standing.Waiting waiting) {
             lastToken = Math.max(lastToken, waiting.lastToken());
-            promised(waiting.remaining(), sentAt);
+            deadline.promised(waiting.remaining(), sentAt);
             if (latest) {
-                long heartbeat = Renewals.nextSlot(sentAt, Math.min(period, core.heartbeat));
-                long recheck = now + Math.min(core.heartbeat, Checks.waitNanos(waiting.recheckIn()));
-                askAt(token > lastToken ? now : earlier(heartbeat, recheck), now);
+                long heartbeat = Renewals.nextSlot(sentAt, Math.min(deadline.period(), engine.heartbeat));
+                long recheck = now + Math.min(engine.heartbeat, Checks.waitNanos(waiting.recheckIn()));
+                askAt(earlier(heartbeat, recheck), now);
             }
             queue.blocked(waiting.ahead(), waiting.holder(), now);
+            if (token > lastToken && latest) {
+                acceptOrAsk(now); // word of the grant has overtaken this answer
+            }
         } else {
-            queue.joinFailed(null);
-            return;
-        }
-        if (token > lastToken && isFresh(now)) {
-            accept(now, standing instanceof Standing.Granted);
+            queue.joinFailed(this, null);
         }
     }
 
-    private void answeredHolder(Standing standing, long sentAt, long now, boolean latest) {
+    private void answeredHolder(Standing standing, long sentAt, long now, boolean latest, long number) {
         if (standing instanceof Standing.Granted granted && granted.token() == token) {
-            promised(granted.remaining(), sentAt);
-            queue.renewed();
+            deadline.promised(granted.remaining(), sentAt);
+            grant.renewed(number);
             if (latest) {
-                askAt(Renewals.nextSlot(sentAt, period), now);
+                askAt(deadline.nextRenewal(), now);
             }
         } else if (!predatesGrant(standing)) {
-            queue.claimLost("the store no longer has it: it expired, was released by force, or was not kept");
+            grant.lose("the store no longer has it: it expired, was released by force, or was not kept");
         }
+    }
+
+    private void renewalFailed(Throwable failure, long now) {
+        if (stage == Stage.GRANTED) {
+            grant.renewalFailed(failure);
+        } else {
+            queue.renewalFailed(failure);
+        }
+        askAt(now + Math.min(deadline.period() / 8, LONGEST_RETRY), now);
     }
 
     private boolean predatesGrant(Standing standing) {
@@ -296,34 +337,22 @@ final class LiveClaim extends Agenda.Item implements Claim {
                 || (standing instanceof Standing.Granted granted && granted.token() < token);
     }
 
-    private void promised(Duration remaining, long sentAt) {
-        long promise = Checks.waitNanos(remaining);
-        // The margin is for clocks that drift apart, and for stores that count in whole milliseconds.
-        long usable = promise - promise / 20 - 2 * MILLISECOND;
-        if (sentAt + usable - deadline >= 0) {
-            deadline = sentAt + usable;
-            confirmedAt = sentAt;
-            period = promise / 3;
-        }
-    }
-
     private void acceptOrAsk(long now) {
-        if (isFresh(now)) {
-            accept(now, false);
+        if (deadline.covers(link.promise, now)) {
+            accept(now);
         } else {
             fire(now);
         }
     }
 
-    private void accept(long now, boolean hasFullLease) {
+    private void accept(long now) {
         stage = Stage.GRANTED;
-        long renewal = Renewals.nextSlot(confirmedAt, period);
-        askAt(hasFullLease || period > core.heartbeat ? renewal : earlier(renewal, now + EXTEND_AFTER), now);
-        queue.granted(now);
+        askAt(deadline.nextRenewal(), now);
+        grant.begin(token, now);
     }
 
     private void askAt(long time, long now) {
         long due = later(time, now + MILLISECOND);
-        core.agenda.set(this, stage == Stage.GRANTED ? earlier(due, deadline) : due);
+        engine.timers.set(this, stage == Stage.GRANTED ? earlier(due, deadline.time()) : due);
     }
 }

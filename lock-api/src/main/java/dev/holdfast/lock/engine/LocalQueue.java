@@ -1,101 +1,100 @@
 package dev.holdfast.lock.engine;
 
-import static dev.holdfast.lock.engine.Core.MILLISECOND;
-
 import dev.holdfast.lock.ClaimInfo;
 import dev.holdfast.lock.LockMode;
 import dev.holdfast.lock.LockRequest;
 import dev.holdfast.lock.spi.Claim;
 import dev.holdfast.lock.spi.Standing;
-import java.util.Comparator;
+import java.util.ArrayList;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
-import java.util.TreeSet;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The calls of one client that share a claim on one key. Plain exclusive calls share a queue, and any other call has one
- * to itself.
+ * Neighbours in a {@link KeyLine} that ask the same of the store, and the claims that they share.
  *
- * <p>The claim belongs to the queue, not to a call. It exists only while a call waits or holds, and is replaced, under a
- * new id, whenever it fails. A grant starts a turn, in which the key passes from call to call with no request, each
- * with the next token of the grant's block. At most one {@link Hold} exists at a time, and only under a granted claim.
+ * <p>A claim belongs to the queue, not to a call: its grant goes to the first call, and when a call gives up, the last
+ * claim does. There is never a waiting claim without a call for it, nor are there more claims than could be granted at
+ * once. One that fails is replaced, under a new id.
+ *
+ * <p>A grant starts a turn, in which it serves further calls with no request. An exclusive grant or a permit passes from
+ * call to call, the first with the next token of its block. Readers hold their grant together.
  */
-final class LocalQueue extends Agenda.Item {
-    private static final long TURN = 10 * MILLISECOND;
-    private static final Comparator<Call> ARRIVAL = Comparator.comparingLong(Call::place);
+final class LocalQueue {
+    private static final int READERS_PER_CLAIM = 1_024;
 
-    final String key;
-    /** The first call's request. Those that share the queue ask the same of the store. */
+    final KeyLine line;
+    /** The first call's request. */
     final LockRequest request;
 
-    final boolean waits;
+    private final EngineState engine;
+    private final Set<Call> waiters = new LinkedHashSet<>(2);
+    /** The claims that are not granted, oldest first. */
+    private final List<LiveClaim> places = new ArrayList<>(1);
 
-    private final Core core;
-    private final TreeSet<Call> waiters = new TreeSet<>(ARRIVAL);
-    /** Calls past their timeout, which wait only to learn whether the key is busy or the store is away. */
-    private @Nullable Set<Call> overdue;
+    private final Outlook outlook = new Outlook();
+    private int grants;
+    private @Nullable Grant latestGrant;
+    /** Its next claim waits for the key's departures up to this number. */
+    private long number;
+    /** Whether the store has turned its calls away, so that they only have to be told. */
+    private boolean turnedAway;
+    /** Whether the store has been asked on behalf of an overdue call, and has not answered. */
+    private boolean asking;
 
-    private @Nullable LiveClaim claim;
-    private @Nullable Hold hold;
-    private int passes;
-    private long turnEnd;
-    /** Whether the next claim waits for a back-off or for departures. */
-    private boolean paused;
-
-    private List<Departure> awaited = List.of();
-    private int awaitedLeft;
-
-    private int failures;
-    private @Nullable Throwable trouble;
-    private @Nullable Conflict conflict;
-
-    private LocalQueue(Core core, String key, LockRequest request, boolean waits) {
-        this.core = core;
-        this.key = key;
+    LocalQueue(EngineState engine, KeyLine line, LockRequest request) {
+        this.engine = engine;
+        this.line = line;
         this.request = request;
-        this.waits = waits;
+        this.number = engine.nextNumber();
     }
 
-    /** Returns the queue for one key of a request. */
-    static LocalQueue of(Core core, String key, LockRequest request, boolean waits) {
-        boolean plain = waits
-                && !core.settings.strictOrder()
-                && request.mode() == LockMode.EXCLUSIVE
-                && request.minimumHold().isZero()
-                && request.maximumHold().isEmpty();
-        return plain
-                ? core.queues.computeIfAbsent(key, unused -> new LocalQueue(core, key, request, true))
-                : new LocalQueue(core, key, request, waits);
+    boolean hasTermsOf(LockRequest other) {
+        return request.mode() == other.mode()
+                && request.limit() == other.limit()
+                && request.minimumHold().equals(other.minimumHold());
     }
 
-    /** Returns the pause after the given number of failures in a row: from 5 ms, doubling to 160 ms. */
-    static long backOff(int failures) {
-        return (5 * MILLISECOND) << Math.min(failures - 1, 5);
+    long number() {
+        return number;
+    }
+
+    boolean isEmpty() {
+        return waiters.isEmpty();
+    }
+
+    boolean hasGrants() {
+        return grants > 0;
+    }
+
+    /** Returns whether each call has a claim in the store's line that will serve it. */
+    boolean isPlaced() {
+        return turnedAway || waiters.size() <= places.size() * callsPerClaim();
+    }
+
+    boolean wantsPlace() {
+        return !isPlaced() && (isForReaders() ? places.isEmpty() : places.size() + grants < request.limit());
     }
 
     void add(Call call, long timeoutAt, long now) {
         waiters.add(call);
-        if (claim != null) {
-            claim.askBy(now + (timeoutAt - now) / 2); // so that its timeout can rest on an answer of its own time
+        Grant shared = latestGrant;
+        if (isForReaders() && places.isEmpty() && shared != null && mayServeAnother(shared, now)) {
+            handOut(shared, now);
+        } else if (line.waits) {
+            witness().askBy(now + (timeoutAt - now) / 2); // so that its timeout can rest on an answer of its own time
         }
-        advance();
+        line.changed(this);
     }
 
-    /** Removes a call that gave up, and returns the claim's departure if it was the last. */
+    /** Removes a call that gave up, and returns the departure of a claim that is no longer needed. */
     @Nullable
     Departure remove(Call call) {
         waiters.remove(call);
-        if (overdue != null && overdue.remove(call) && overdue.isEmpty()) {
-            overdue = null;
-        }
-        Departure departure = null;
-        if (waiters.isEmpty() && hold == null && claim != null) {
-            departure = core.departures.withdraw(claim);
-            claim = null;
-        }
-        advance();
+        line.forget(call);
+        Departure departure = places.size() > waiters.size() ? withdraw(places.get(places.size() - 1)) : null;
+        line.changed(this);
         return departure;
     }
 
@@ -105,187 +104,220 @@ final class LocalQueue extends Agenda.Item {
      */
     @Nullable
     Conflict conflictFor(Call call, long queuedAt, long storeTimeout, long now) {
-        if (hold != null && hold.isLive(now)) {
-            return hold.asConflict(
-                    waiters.headSet(call).stream().limit(Standing.MAX_AHEAD).count() + 1, now);
+        LocalQueue witness = witness();
+        Hold local = witness.holdAtLimit(now);
+        if (local != null) {
+            long ahead = witness.waiters.stream()
+                    .takeWhile(other -> other != call)
+                    .limit(Standing.MAX_AHEAD)
+                    .count();
+            return local.asConflict(witness.grants + ahead, now);
         }
-        if (conflict != null
-                && trouble == null
-                && conflict.seenAt() - queuedAt >= 0
-                && now - conflict.seenAt() < core.heartbeat + storeTimeout) {
-            return conflict;
-        }
-        wakeOnNews(call, now);
-        return null;
-    }
-
-    /** Wakes a call that is past its timeout as soon as the store says what is ahead of it. */
-    void wakeOnNews(Call call, long now) {
-        if (overdue == null) {
-            overdue = new LinkedHashSet<>();
-            if (claim != null && trouble == null) {
-                claim.askBy(now + 1);
+        Outlook known = places.isEmpty() && line.waits ? line.outlook : outlook;
+        Conflict conflict = known.conflictSince(queuedAt, engine.heartbeat + storeTimeout, now);
+        if (conflict == null && line.waits) {
+            line.wakeOnNews(call);
+            if (!witness.asking && known.trouble == null) {
+                witness.asking = true;
+                witness.askBy(now + 1);
             }
         }
-        overdue.add(call);
+        return conflict;
     }
 
     @Nullable
     Throwable trouble() {
-        return trouble;
+        return outlook.trouble == null && places.isEmpty() ? line.trouble(this) : outlook.trouble;
     }
 
-    /** Ends the current hold. Returns the claim's departure, or null if the key passed to the next call. */
+    void join() {
+        LiveClaim joining = newClaim();
+        engine.guard.after(joining::sendJoin);
+    }
+
+    /** Gives up its places in the store's line, and returns whether it had any. */
+    boolean withdrawAll() {
+        List<LiveClaim> all = List.copyOf(places);
+        all.forEach(this::withdraw);
+        return !all.isEmpty();
+    }
+
+    /** Forgets the calls and waiting claims, which a repair has taken over. Its grants can still be released. */
+    void retire() {
+        waiters.clear();
+        places.clear();
+        line.retire();
+    }
+
+    // What follows is called by a claim.
+
+    void granted(Grant grant, long now) {
+        answered();
+        unplace(grant.claim);
+        grants++;
+        latestGrant = grant;
+        for (int i = 0; i < callsPerClaim() && !waiters.isEmpty(); i++) {
+            handOut(grant, now);
+        }
+        noteLocalTurn(now);
+        line.changed(this);
+    }
+
+    /** Passes on a grant whose last hold has ended, or else returns its claim's departure. */
     @Nullable
-    Departure release(LiveClaim granted, boolean used, long now) {
-        hold = null;
-        if (waiters.isEmpty()) {
-            claim = null;
-            advance();
-            return core.departures.release(granted, used);
+    Departure vacated(Grant grant, long now) {
+        noteLocalTurn(now);
+        Departure departure = null;
+        if (!isPlaced() && !isForReaders() && mayServeAnother(grant, now)) {
+            handOut(grant, now);
+        } else {
+            ungrant(grant);
+            LiveClaim claim = grant.claim;
+            boolean rejoins = wantsPlace()
+                    && request.minimumHold().isZero()
+                    && line.front() == this
+                    && claim.link == engine.links.current()
+                    && line.mayJoin(this);
+            departure = rejoins ? engine.departures.rejoin(claim, newClaim()) : engine.departures.release(claim);
         }
-        conflict = Conflict.local(now);
-        if (passes < Claim.TOKEN_BLOCK - 1 && now - turnEnd < 0 && granted.isFresh(now)) {
-            passes++;
-            handOut(granted, now);
-            return null;
-        }
-        claim = new LiveClaim(core, this, waiters.first().thread);
-        return core.departures.rejoin(granted, claim);
+        line.changed(this);
+        return departure;
     }
 
-    // What follows is called by the claim.
-
-    void granted(long now) {
-        renewed();
-        passes = 0;
-        turnEnd = now + TURN;
-        if (claim != null) {
-            handOut(claim, now);
-        }
+    /** Gives up a grant whose holds have been marked lost. */
+    void lost(Grant grant, @Nullable Throwable trouble) {
+        ungrant(grant);
+        outlook.trouble = trouble;
+        abandon(grant.claim);
+        line.changed(this);
     }
 
     void blocked(int ahead, @Nullable ClaimInfo holder, long now) {
-        renewed();
-        conflict = new Conflict(ahead, holder, now);
-        wakeOverdue();
+        answered();
+        see(new Conflict(ahead, holder, now));
     }
 
-    void turnedAway(Standing.Busy busy) {
-        forgetClaim();
-        blocked(busy.ahead(), busy.holder(), core.now());
+    void turnedAway(LiveClaim claim, Standing.Busy busy, long now) {
+        unplace(claim);
+        claim.end();
+        turnedAway = true;
+        blocked(busy.ahead(), busy.holder(), now);
+        line.advance();
     }
 
-    void refused(Throwable refusal) {
-        forgetClaim();
-        paused = true; // until every waiter has left
-        List.copyOf(waiters).forEach(call -> call.refuse(refusal));
-        paused = false;
-    }
-
-    void renewed() {
-        failures = 0;
-        trouble = null;
+    /** Fails the calls that have no other claim. */
+    void refused(LiveClaim claim, Throwable refusal) {
+        unplace(claim);
+        claim.end();
+        turnedAway = true;
+        waiters.stream().skip(places.size()).toList().forEach(call -> call.refuse(refusal));
+        turnedAway = false;
     }
 
     void renewalFailed(Throwable failure) {
-        if (trouble == null && hold != null) {
-            hold.renewalFailed(failure);
-        }
-        trouble = failure;
+        outlook.trouble = failure;
+        line.outlook.trouble = failure;
     }
 
     /** Replaces a claim that was not granted, after a failure or, given null, because the store dropped it. */
-    void joinFailed(@Nullable Throwable failure) {
-        if (claim != null) {
-            core.departures.withdraw(claim);
-            claim = null;
-        }
-        trouble = failure;
-        paused = true;
-        core.agenda.set(this, core.now() + backOff(++failures));
+    void joinFailed(LiveClaim claim, @Nullable Throwable failure) {
+        withdraw(claim);
+        outlook.trouble = failure;
+        line.failed(this, failure);
     }
 
-    /** Loses the hold, and only then gives up the claim. */
-    void claimLost(String reason) {
-        if (hold != null && claim != null) {
-            boolean used = hold.lose(reason, trouble);
-            hold = null;
-            core.departures.abandon(claim, used);
-            claim = null;
-            advance();
-        }
+    private boolean isForReaders() {
+        return request.mode() == LockMode.SHARED;
     }
 
-    @Override
-    void fire(long now) {
-        paused = false;
-        advance();
+    private int callsPerClaim() {
+        return isForReaders() ? READERS_PER_CLAIM : 1;
     }
 
-    private void advance() {
-        if (waiters.isEmpty() && hold == null) {
-            core.agenda.cancel(this);
-            awaited.forEach(departure -> departure.unfollow(this));
-            core.queues.remove(key, this);
-        } else if (claim == null && !paused) {
-            List<Departure> ahead = core.departures.ahead(key);
-            if (ahead.isEmpty()) {
-                join();
-            } else {
-                joinAfter(ahead);
-            }
+    private boolean mayServeAnother(Grant grant, long now) {
+        return request.minimumHold().isZero()
+                && grant.isInTurn(isForReaders() ? READERS_PER_CLAIM : Claim.TOKEN_BLOCK, now);
+    }
+
+    /** Returns the queue whose claims tell what this one's calls are waiting behind. */
+    private LocalQueue witness() {
+        return places.isEmpty() && line.waits ? line.front() : this;
+    }
+
+    /** Returns one of its own holds, if those leave no room for another. */
+    private @Nullable Hold holdAtLimit(long now) {
+        Grant latest = latestGrant;
+        Hold hold = grants < request.limit() || latest == null ? null : latest.holds.get(0);
+        return hold != null && hold.isLive(now) ? hold : null;
+    }
+
+    private void askBy(long time) {
+        if (!places.isEmpty()) {
+            places.get(0).askBy(time);
         }
     }
 
-    private void joinAfter(List<Departure> ahead) {
-        paused = true;
-        if (trouble == null) {
-            trouble = ahead.get(0).failure();
-        }
-        awaited = ahead;
-        awaitedLeft = ahead.size();
-        ahead.forEach(departure -> departure.follow(this));
+    private void answered() {
+        outlook.trouble = null;
+        line.answered();
     }
 
-    /** Is called by each departure that this queue follows, as it ends. */
-    void departed() {
-        if (--awaitedLeft == 0) {
-            awaited = List.of();
-            paused = false;
-            join();
+    /** Notes that calls without a place of their own have just waited for another of this client. */
+    private void noteLocalTurn(long now) {
+        if (!isPlaced()) {
+            see(Conflict.local(now));
+        } else if (line.waits) {
+            line.outlook.conflict = Conflict.local(now);
+            line.wakeOverdue();
         }
     }
 
-    private void join() {
-        LiveClaim joining = new LiveClaim(core, this, waiters.first().thread);
-        claim = joining;
-        core.guard.after(() -> {
-            long sentAt = core.now();
-            joining.awaitJoin(Core.ask(() -> core.store.join(joining)), sentAt);
-        });
+    private void see(Conflict conflict) {
+        asking = false;
+        outlook.conflict = conflict;
+        line.outlook.conflict = conflict;
+        line.wakeOverdue();
+        if (!line.waits) {
+            waiters.forEach(Call::wake);
+        }
     }
 
-    private void handOut(LiveClaim granted, long now) {
-        Call next = waiters.first();
+    private LiveClaim newClaim() {
+        Call call = waiters.stream().skip(places.size()).findFirst().orElseThrow();
+        LiveClaim claim = new LiveClaim(engine, this, call);
+        places.add(claim);
+        line.countPlaces(1);
+        return claim;
+    }
+
+    private void unplace(LiveClaim claim) {
+        places.remove(claim);
+        line.countPlaces(-1);
+        asking = false;
+    }
+
+    private void ungrant(Grant grant) {
+        grants--;
+        if (latestGrant == grant) {
+            latestGrant = null;
+        }
+    }
+
+    private Departure withdraw(LiveClaim claim) {
+        unplace(claim);
+        return abandon(claim);
+    }
+
+    private Departure abandon(LiveClaim claim) {
+        Departure departure = engine.departures.abandon(claim);
+        number = engine.nextNumber();
+        return departure;
+    }
+
+    private void handOut(Grant grant, long now) {
+        Call next = waiters.iterator().next();
         waiters.remove(next);
-        granted.passTo(next.thread, now);
-        hold = new Hold(core, this, granted, granted.token() + passes + core.settings.tokenOffset(), now);
-        next.take(hold, conflict);
-        wakeOverdue();
-    }
-
-    private void forgetClaim() {
-        if (claim != null) {
-            claim.end();
-            claim = null;
-        }
-    }
-
-    private void wakeOverdue() {
-        if (overdue != null) {
-            overdue.forEach(Call::wake);
-            overdue = null;
-        }
+        line.forget(next);
+        next.take(grant.serve(next, now), outlook.conflict);
     }
 }

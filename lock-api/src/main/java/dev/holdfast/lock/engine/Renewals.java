@@ -3,16 +3,20 @@ package dev.holdfast.lock.engine;
 import dev.holdfast.lock.spi.Standing;
 import java.util.ArrayList;
 import java.util.Collections;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 
 /** Gathers the claims that fall due together, and renews them in one call to the store. */
 final class Renewals {
-    private final Core core;
-    private List<LiveClaim> batch = new ArrayList<>();
+    private final EngineState engine;
+    private final Map<Link, List<LiveClaim>> due = new LinkedHashMap<>();
 
-    Renewals(Core core) {
-        this.core = core;
+    private record Batch(List<LiveClaim> claims, long number) {}
+
+    Renewals(EngineState engine) {
+        this.engine = engine;
     }
 
     /** Returns a time up to a quarter of a period before {@code from + period}, on which other claims fall too. */
@@ -20,34 +24,38 @@ final class Renewals {
         return (from + period) & -Long.highestOneBit(Math.max(1, period / 4));
     }
 
-    void add(LiveClaim claim) {
-        if (batch.isEmpty()) {
-            core.guard.after(this::send);
-        }
-        batch.add(claim);
+    void add(LiveClaim claim, long now) {
+        due.computeIfAbsent(claim.link, link -> {
+                    link.asking(now);
+                    engine.guard.after(() -> send(link));
+                    return new ArrayList<>();
+                })
+                .add(claim);
     }
 
-    private List<LiveClaim> takeBatch() {
-        List<LiveClaim> taken = batch;
-        batch = new ArrayList<>();
-        taken.removeIf(LiveClaim::hasEnded); // since it fell due, while the guard was free
-        return taken;
+    void clear() {
+        due.clear();
     }
 
-    private void send() {
-        List<LiveClaim> claims = core.guard.get(this::takeBatch);
+    private Batch take(Link link) {
+        List<LiveClaim> claims = due.remove(link);
+        claims = claims == null ? new ArrayList<>() : claims;
+        claims.removeIf(LiveClaim::hasEnded); // since it fell due, while the guard was free
+        return new Batch(claims, engine.nextNumber());
+    }
+
+    private void send(Link link) {
+        Batch batch = engine.guard.get(() -> take(link));
+        List<LiveClaim> claims = batch.claims;
         if (claims.isEmpty()) {
             return;
         }
-        long sentAt = core.now();
-        List<CompletableFuture<Standing>> answers;
-        try {
-            answers = core.store.renew(Collections.unmodifiableList(claims));
-        } catch (RuntimeException e) {
-            answers = Collections.nCopies(claims.size(), CompletableFuture.failedFuture(e));
-        }
+        long sentAt = engine.now();
+        List<CompletableFuture<Standing>> answers = link.call(
+                store -> store.renew(Collections.unmodifiableList(claims)),
+                failure -> Collections.nCopies(claims.size(), CompletableFuture.failedFuture(failure)));
         for (int i = 0; i < claims.size(); i++) {
-            claims.get(i).awaitRenewal(answers.get(i), sentAt);
+            claims.get(i).awaitRenewal(answers.get(i), sentAt, batch.number);
         }
     }
 }

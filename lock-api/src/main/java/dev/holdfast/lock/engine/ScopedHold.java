@@ -25,17 +25,28 @@ public final class ScopedHold {
             } else if (result.isDone()) {
                 handle.releaseAsync();
             } else {
-                CompletableFuture.completedFuture(handle)
-                        .thenCompose(held -> Objects.requireNonNull(work.apply(held), "work returned null"))
-                        .whenComplete((value, workFailure) ->
-                                handle.releaseAsync().thenRun(() -> finish(result, handle, value, workFailure)));
+                try {
+                    Objects.requireNonNull(work.apply(handle), "work returned null")
+                            .whenComplete((value, workFailure) -> release(result, handle, value, workFailure));
+                } catch (Throwable e) {
+                    release(result, handle, null, e);
+                }
             }
         });
         return result;
     }
 
+    private static <T extends @Nullable Object> void release(
+            CompletableFuture<T> result, LockHandle handle, @Nullable T value, @Nullable Throwable workFailure) {
+        try {
+            handle.releaseAsync().thenRun(() -> finish(result, handle, value, workFailure));
+        } catch (Error e) {
+            result.completeExceptionally(e); // the engine finishes the release
+        }
+    }
+
     private static <T extends @Nullable Object> void finish(
-            CompletableFuture<T> result, LockHandle released, T value, @Nullable Throwable workFailure) {
+            CompletableFuture<T> result, LockHandle released, @Nullable T value, @Nullable Throwable workFailure) {
         Throwable failure = workFailure instanceof CompletionException ? workFailure.getCause() : workFailure;
         try {
             released.close();

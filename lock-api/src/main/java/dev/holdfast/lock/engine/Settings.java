@@ -13,6 +13,7 @@ public record Settings(
         Duration storeTimeout,
         boolean strictOrder,
         long tokenOffset,
+        boolean lazy,
         List<LockListener> listeners) {
 
     /** With a heartbeat every third of it, dead waiters delay the line by 4 s at most. */

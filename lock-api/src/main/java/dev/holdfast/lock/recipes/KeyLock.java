@@ -4,6 +4,7 @@ import dev.holdfast.lock.DistributedLock;
 import dev.holdfast.lock.LockHandle;
 import dev.holdfast.lock.LockInterruptedException;
 import dev.holdfast.lock.LockRequest;
+import dev.holdfast.lock.LockStoreException;
 import java.time.Duration;
 import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
@@ -24,7 +25,7 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>The methods that lock throw what {@link DistributedLock#acquire(LockRequest, Duration)} does, but for timeouts and
  * interrupts, which follow {@link Lock}. An outage is never "busy": {@code tryLock} throws {@link
- * dev.holdfast.lock.LockStoreException}, and the methods without a timeout wait for the store to return.
+ * LockStoreException}, and the methods without a timeout wait for the store to return.
  */
 public final class KeyLock implements Lock {
     private static final Duration FOREVER = ChronoUnit.FOREVER.getDuration();
@@ -37,10 +38,12 @@ public final class KeyLock implements Lock {
 
     private final DistributedLock client;
     private final LockRequest request;
+    private final boolean confirms;
 
     private record Held(KeyLock view, LockHandle handle) {}
 
-    private KeyLock(DistributedLock client, LockRequest request) {
+    private KeyLock(DistributedLock client, LockRequest request, boolean confirms) {
+        this.confirms = confirms;
         this.client = Objects.requireNonNull(client, "client");
         this.request = Objects.requireNonNull(request, "request");
     }
@@ -52,7 +55,15 @@ public final class KeyLock implements Lock {
 
     /** Returns a lock that makes {@code request} each time. It is re-entrant if the request is. */
     public static KeyLock of(DistributedLock client, LockRequest request) {
-        return new KeyLock(client, request);
+        return new KeyLock(client, request, false);
+    }
+
+    /**
+     * Returns an equal view that {@linkplain LockHandle#confirm() asks the store} before it re-enters. It is for code that
+     * locks again and again to learn whether it still has the key. A store that does not answer changes nothing.
+     */
+    public KeyLock confirmingReentry() {
+        return new KeyLock(client, request, true);
     }
 
     /** Waits without a limit. An interrupt does not end the wait, but may cost the thread its place in line. */
@@ -148,8 +159,13 @@ public final class KeyLock implements Lock {
             throw new InterruptedException("interrupted before locking " + request);
         }
         try {
+            if (confirms) {
+                confirmLatest();
+            }
             Optional<LockHandle> granted = client.tryAcquire(request, timeout);
-            granted.ifPresent(this::remember);
+            if (granted.isPresent()) {
+                remember(granted.get());
+            }
             return granted.isPresent();
         } catch (LockInterruptedException e) {
             Thread.interrupted();
@@ -157,24 +173,48 @@ public final class KeyLock implements Lock {
         }
     }
 
-    private void remember(LockHandle handle) {
-        int unused = UNLOCKS.get();
-        List<Held> held = HELD.get();
-        if (held == null) {
-            held = new ArrayList<>();
-            HELD.set(held);
+    private void confirmLatest() {
+        Held latest = findLatest();
+        try {
+            if (latest != null) {
+                latest.handle.confirm();
+            }
+        } catch (LockStoreException expected) {
+            // The lease still stands.
         }
-        held.add(new Held(this, handle));
+    }
+
+    private void remember(LockHandle handle) {
+        try {
+            int unused = UNLOCKS.get();
+            List<Held> held = HELD.get();
+            if (held == null) {
+                held = new ArrayList<>();
+                HELD.set(held);
+            }
+            held.add(new Held(this, handle));
+        } catch (Error e) {
+            handle.release(); // nobody could unlock it
+            throw e;
+        }
     }
 
     private Held latest() {
+        Held latest = findLatest();
+        if (latest == null) {
+            throw new IllegalMonitorStateException(request + " is not locked by thread "
+                    + Thread.currentThread().getName());
+        }
+        return latest;
+    }
+
+    private @Nullable Held findLatest() {
         List<Held> held = Objects.requireNonNullElse(HELD.get(), List.of());
         for (int i = held.size() - 1; i >= 0; i--) {
             if (held.get(i).view.equals(this)) {
                 return held.get(i);
             }
         }
-        throw new IllegalMonitorStateException(
-                request + " is not locked by thread " + Thread.currentThread().getName());
+        return null;
     }
 }

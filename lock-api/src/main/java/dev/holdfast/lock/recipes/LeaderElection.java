@@ -4,14 +4,15 @@ import dev.holdfast.lock.DistributedLock;
 import dev.holdfast.lock.LockException;
 import dev.holdfast.lock.LockHandle;
 import dev.holdfast.lock.LockRequest;
+import dev.holdfast.lock.spi.Threads;
 import java.time.Duration;
 import java.time.temporal.ChronoUnit;
 import java.util.Objects;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
+import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.TimeUnit;
-import java.util.concurrent.locks.ReentrantLock;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -37,10 +38,8 @@ import org.slf4j.LoggerFactory;
 public final class LeaderElection implements AutoCloseable {
     // One thread stands, runs the task and releases, so tasks never overlap and a release follows its task's end.
     // Other threads interrupt it only under the mutex and for a term that is not over. It marks its term over and
-    // clears
-    // its flag under the same mutex, so a late interrupt cannot reach the next term. close() sets `closed` and then
-    // reads
-    // `candidacy` and `current`; the thread does the reverse, so one of the two sees the other.
+    // clears its flag under the same mutex, so a late interrupt cannot reach the next term. close() sets `closed` and
+    // then reads `candidacy` and `current`; the thread does the reverse, so one of the two sees the other.
 
     private static final Logger LOG = LoggerFactory.getLogger(LeaderElection.class);
     private static final long PAUSE_SECONDS = 1;
@@ -49,9 +48,10 @@ public final class LeaderElection implements AutoCloseable {
     private final DistributedLock client;
     private final LockRequest request;
     private final Task task;
-    private final Thread thread;
-    private final ReentrantLock mutex = new ReentrantLock();
-    private final CompletableFuture<Boolean> closed = new CompletableFuture<>();
+    private final Object mutex = new Object();
+    private final CountDownLatch closed = new CountDownLatch(1);
+    private final CountDownLatch left = new CountDownLatch(1);
+    private volatile @Nullable Thread thread;
     private volatile CompletableFuture<LockHandle> candidacy;
     private volatile @Nullable Term current;
 
@@ -91,8 +91,6 @@ public final class LeaderElection implements AutoCloseable {
         this.task = Objects.requireNonNull(task, "task");
         this.request = LockRequest.exclusive(key);
         this.candidacy = client.acquireAsync(request, FOREVER);
-        this.thread = new Thread(this::run, "holdfast-leader " + request);
-        thread.setDaemon(true);
     }
 
     /**
@@ -105,7 +103,13 @@ public final class LeaderElection implements AutoCloseable {
         if (election.candidacy.handle((hold, failure) -> failure).getNow(null) instanceof IllegalStateException e) {
             throw e;
         }
-        election.thread.start();
+        try {
+            new Threads("").loop("leader", election::stand);
+        } catch (Error e) {
+            election.candidacy.cancel(false);
+            election.candidacy.thenAccept(LockHandle::release);
+            throw e;
+        }
         return election;
     }
 
@@ -129,38 +133,39 @@ public final class LeaderElection implements AutoCloseable {
      */
     @Override
     public void close() {
-        closed.complete(true);
+        closed.countDown();
         candidacy.cancel(false);
         resign();
         if (!Thread.currentThread().equals(thread)) {
             try {
-                thread.join();
+                left.await();
             } catch (InterruptedException e) {
                 Thread.currentThread().interrupt();
             }
         }
     }
 
-    private void run() {
+    /** Is one round of the election's thread, which is repeated whatever it throws. */
+    private boolean stand() throws InterruptedException {
+        thread = Thread.currentThread();
         try {
-            while (true) {
-                if (!serveTerm()) {
-                    // Or a task that fails at once, or a store that refuses, would be tried in a tight loop.
-                    closed.copy()
-                            .completeOnTimeout(false, PAUSE_SECONDS, TimeUnit.SECONDS)
-                            .join();
-                }
-                if (closed.isDone()) {
-                    return;
-                }
+            // Without the pause, a task that fails at once, or a store that refuses, would be tried in a tight loop.
+            if (!closed.await(serveTerm() ? 0 : PAUSE_SECONDS, TimeUnit.SECONDS)) {
                 candidacy = client.acquireAsync(request, FOREVER);
-                if (closed.isDone()) {
+                if (isClosed()) {
                     candidacy.cancel(false);
                 }
+                return true;
             }
         } catch (IllegalStateException e) {
             LOG.debug("Left the election for {}: {}", request, e.getMessage());
         }
+        left.countDown();
+        return false;
+    }
+
+    private boolean isClosed() {
+        return closed.getCount() == 0;
     }
 
     /** Waits to be elected, and leads. Returns whether to stand again at once. */
@@ -187,9 +192,9 @@ public final class LeaderElection implements AutoCloseable {
     /** Runs the task, and returns whether its term ended before it did. */
     private boolean lead(Term term) {
         current = term;
-        term.hold.whenLost().thenRun(() -> end(term));
         try {
-            if (!closed.isDone() && term.isCurrent()) {
+            term.hold.whenLost().thenRun(() -> end(term));
+            if (!isClosed() && term.isCurrent()) {
                 LOG.info("Leading {} with token {}", request, term.fencingToken());
                 task.lead(term);
             }
@@ -198,27 +203,21 @@ public final class LeaderElection implements AutoCloseable {
                 LOG.warn("The task of the leader of {} failed", request, e);
             }
         }
-        mutex.lock();
-        try {
+        synchronized (mutex) {
             boolean endedFirst = !term.isCurrent();
             term.over = true;
             current = null;
             Thread.interrupted();
             return endedFirst;
-        } finally {
-            mutex.unlock();
         }
     }
 
     private void end(@Nullable Term term) {
-        mutex.lock();
-        try {
-            if (term != null && !term.over) {
+        synchronized (mutex) {
+            if (term != null && !term.over && term == current) {
                 term.over = true;
-                thread.interrupt();
+                Objects.requireNonNull(thread).interrupt();
             }
-        } finally {
-            mutex.unlock();
         }
     }
 }

@@ -48,7 +48,10 @@ public interface Claim {
         return Optional.empty();
     }
 
-    /** Tells a waiting claim that the store granted it, without changing its expiry. */
+    /**
+     * Tells a waiting claim that the store granted it, without changing its expiry. The engine believes that without asking
+     * if the expiry is far enough off, so call {@link #recheck} instead for a grant that the store could still lose.
+     */
     void handedOver(long token);
 
     /** Asks the engine to {@linkplain LockStore#renew renew} this claim now, because its standing may have changed. */

@@ -6,9 +6,10 @@ public interface LockBackend {
 
     /**
      * Connects, and checks that the store can be used. It takes a bounded time, and leaves nothing open if it fails.
-     * Each lock calls it once, and closes the result.
+     * A lock calls it at its start, and again, with another client id, if the store that it got has thrown an {@link Error}
+     * or has long given no good answer. The two are then open side by side. The lock closes each result.
      *
-     * @throws dev.holdfast.lock.LockStoreException if the store cannot be used, with the cause and no password
+     * @throws dev.holdfast.lock.LockStoreException if the store cannot be used, with the cause and no password. A {@link RefusedException} among the causes says that trying again will not help
      * @throws UnsupportedOperationException if a setting cannot be honoured, naming the alternative
      */
     LockStore open(StoreSettings settings);

@@ -84,7 +84,7 @@ public interface LockStore extends AutoCloseable {
      */
     CompletableFuture<Boolean> forceRelease(String key, long token);
 
-    /** Closes what the backend opened, never what it was given, in a bounded time. It leaves no thread running. */
+    /** Closes what the backend opened, never what it was given, in a bounded time. It leaves no thread running, and no claim that would not expire. */
     @Override
     void close();
 

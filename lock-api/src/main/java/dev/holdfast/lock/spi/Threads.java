@@ -46,6 +46,7 @@ public final class Threads implements AutoCloseable {
     }
 
     /** Returns a factory of this group's threads, for a client library that has pools of its own. */
+    @SuppressWarnings("ThreadPriorityCheck") // it only undoes what a thread inherits
     public ThreadFactory factory(String role) {
         AtomicInteger count = new AtomicInteger();
         return task -> {

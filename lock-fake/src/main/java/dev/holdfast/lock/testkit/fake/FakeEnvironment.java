@@ -1,22 +1,21 @@
 package dev.holdfast.lock.testkit.fake;
 
-import static java.util.concurrent.TimeUnit.SECONDS;
-
 import dev.holdfast.lock.engine.Environment;
-import java.util.List;
+import dev.holdfast.lock.spi.Threads;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
-import java.util.concurrent.LinkedBlockingQueue;
-import java.util.concurrent.ThreadPoolExecutor;
+import java.util.concurrent.RejectedExecutionException;
 
 /** One client's view of the fake clock, and its threads, which start on demand and end when idle. */
 final class FakeEnvironment implements Environment {
     private final FakeClock clock;
     private final String clientId;
-    private final ThreadPoolExecutor timer = pool("timer", 1);
-    private final ThreadPoolExecutor futures = pool("async", 4);
-    private final ThreadPoolExecutor losses = pool("loss", 4);
-    private final ThreadPoolExecutor listeners = pool("listener", 1);
+    private final Threads threads = new Threads("fake");
+    private final Executor timer = pool("timer", 1);
+    private final Executor futures = pool("async", 4);
+    private final Executor losses = pool("loss", 4);
+    private final Executor listeners = pool("listener", 1);
+    private volatile boolean closed;
 
     FakeEnvironment(FakeClock clock, String clientId) {
         this.clock = clock;
@@ -30,7 +29,7 @@ final class FakeEnvironment implements Environment {
 
     @Override
     public void setAlarm(long time, Runnable task) {
-        if (!timer.isShutdown()) {
+        if (!closed) {
             clock.setAlarm(this, time, task);
             if (time <= clock.now()) {
                 timer.execute(clock::ringOverdue);
@@ -59,6 +58,11 @@ final class FakeEnvironment implements Environment {
     }
 
     @Override
+    public Executor openings() {
+        return clock.watching(losses);
+    }
+
+    @Override
     public String clientId() {
         return clientId;
     }
@@ -70,19 +74,19 @@ final class FakeEnvironment implements Environment {
 
     @Override
     public void close() {
-        List.of(timer, futures, losses, listeners).forEach(ThreadPoolExecutor::shutdown);
+        closed = true;
         clock.clearAlarm(this);
+        threads.close();
     }
 
-    private static ThreadPoolExecutor pool(String name, int size) {
-        ThreadPoolExecutor pool = new ThreadPoolExecutor(size, size, 1, SECONDS, new LinkedBlockingQueue<>());
-        pool.setThreadFactory(task -> {
-            Thread thread = new Thread(task, "holdfast-fake-" + name);
-            thread.setDaemon(true);
-            return thread;
-        });
-        pool.setRejectedExecutionHandler((task, closed) -> task.run());
-        pool.allowCoreThreadTimeOut(true);
-        return pool;
+    private Executor pool(String role, int size) {
+        Executor pool = threads.pool(role, size, Integer.MAX_VALUE);
+        return task -> {
+            try {
+                pool.execute(task);
+            } catch (RejectedExecutionException afterClose) {
+                task.run();
+            }
+        };
     }
 }

@@ -58,7 +58,9 @@ final class Link implements Environment.Source, LockStore {
 
     @Override
     public LockStore open(StoreSettings settings) {
-        store = backend.open(settings);
+        if (store == null) { // a long stall makes the lock open its store again
+            store = backend.open(settings);
+        }
         return this;
     }
 

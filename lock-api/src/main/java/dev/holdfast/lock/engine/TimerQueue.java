@@ -6,28 +6,39 @@ import java.util.TreeSet;
  * Everything that an engine must do at some time, behind one alarm. The alarm moves only for an item that is earlier
  * than it, so a short hold wakes no thread. All of it runs under the guard.
  */
-final class Agenda {
+final class TimerQueue {
+    private static final long SOON = 5 * EngineState.MILLISECOND;
+
     private final Environment environment;
-    private final Guard guard;
     private final TreeSet<Item> items =
             new TreeSet<>((a, b) -> a.due != b.due ? Long.signum(a.due - b.due) : Long.compare(a.order, b.order));
+    private final Runnable ring;
     private long lastOrder;
+    /** Items with an order up to this are not in the queue. */
+    private long cleared;
+
     private boolean armed;
     private long alarm;
 
     /** Something with at most one due time. */
     abstract static class Item {
         private long due;
-        /** Breaks ties, and is 0 while the item is not on the agenda. */
+        /** Breaks ties. */
         private long order;
 
         /** Is called once the time has come. If it sets the item again, that must be for later than {@code now}. */
         abstract void fire(long now);
     }
 
-    Agenda(Environment environment, Guard guard) {
+    /** Makes a queue that also runs {@code chore} whenever the alarm rings. */
+    TimerQueue(Environment environment, Guard guard, Runnable chore) {
         this.environment = environment;
-        this.guard = guard;
+        Runnable fireDue = () -> {
+            fireDue();
+            chore.run();
+        };
+        Runnable guarded = () -> guard.ring(fireDue);
+        this.ring = () -> guard.survive(guarded);
     }
 
     static long earlier(long a, long b) {
@@ -47,29 +58,40 @@ final class Agenda {
     }
 
     void setNoLaterThan(Item item, long due) {
-        if (item.order == 0 || due - item.due < 0) {
+        if (item.order <= cleared || due - item.due < 0) {
             set(item, due);
         }
     }
 
     void cancel(Item item) {
-        if (item.order != 0) {
+        if (item.order > cleared) {
             items.remove(item);
             item.order = 0;
         }
     }
 
+    /** Drops every item, without walking a tree that a throw may have left half balanced. */
+    void clear() {
+        items.clear();
+        cleared = lastOrder;
+        armed = false;
+    }
+
+    void ringSoon() {
+        arm(environment.nanoTime() + SOON);
+    }
+
     private void arm(long due) {
         if (!armed || due - alarm < 0) {
+            environment.setAlarm(due, ring);
             armed = true;
             alarm = due;
-            environment.setAlarm(due, () -> guard.run(this::ring));
         }
     }
 
-    private void ring() {
-        long now = environment.nanoTime();
+    private void fireDue() {
         try {
+            long now = environment.nanoTime();
             while (!items.isEmpty() && items.first().due - now <= 0) {
                 Item item = items.first();
                 cancel(item);
@@ -77,9 +99,9 @@ final class Agenda {
             }
         } finally {
             armed = false;
-            if (!items.isEmpty()) {
-                arm(items.first().due);
-            }
+        }
+        if (!items.isEmpty()) {
+            arm(items.first().due);
         }
     }
 }
