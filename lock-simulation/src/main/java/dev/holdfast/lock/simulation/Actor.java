@@ -42,6 +42,13 @@ final class Actor {
         next();
     }
 
+    /** Makes one patient call, soon. */
+    void startOnce(LockRequest request) {
+        rounds = 0;
+        referee.onCrash(client, this::finish);
+        client.at(dice.upTo(20 * MILLISECOND), () -> ask(request, dice.between(lease / 2, 6 * lease)));
+    }
+
     private void finish() {
         if (!finished) {
             finished = true;
@@ -59,14 +66,25 @@ final class Actor {
 
     private void ask() {
         long timeout = dice.percent(15) ? 0 : dice.percent(65) ? dice.upTo(3 * lease) : dice.anyScale(lease);
-        Attempt attempt = new Attempt(client, request(), timeout, world.now());
+        ask(request(world), timeout);
+    }
+
+    private void ask(LockRequest request, long timeout) {
+        Attempt attempt = new Attempt(client, request, timeout, world.now());
         referee.asking(attempt);
         world.faults.tempt(client);
         if (blocks && world.scheduler.mayBlock()) {
             askBlocking(attempt);
             return;
         }
-        CompletableFuture<LockHandle> future = client.lock.acquireAsync(attempt.request, Duration.ofNanos(timeout));
+        CompletableFuture<LockHandle> future;
+        try {
+            future = client.throwing.exposed(() -> client.lock.acquireAsync(request, Duration.ofNanos(timeout)));
+        } catch (Throwing.Thrown e) {
+            referee.failed(attempt, e);
+            next();
+            return;
+        }
         future.whenComplete((handle, failure) -> guarded(() -> {
             if (failure == null) {
                 hold(attempt, handle, false);
@@ -77,7 +95,7 @@ final class Actor {
         }));
         if (dice.percent(10)) {
             client.at(world.now() + giveUpAfter(), () -> {
-                if (future.cancel(false)) {
+                if (client.throwing.exposed(() -> future.cancel(false))) {
                     world.tally.add(Kind.CANCELLATION);
                 }
             });
@@ -92,8 +110,9 @@ final class Actor {
         blocking(() -> {
             LockHandle handle;
             try {
-                handle = client.lock.acquire(attempt.request, Duration.ofNanos(attempt.timeout));
-            } catch (RuntimeException e) {
+                handle = client.throwing.exposed(
+                        () -> client.lock.acquire(attempt.request, Duration.ofNanos(attempt.timeout)));
+            } catch (RuntimeException | Throwing.Thrown e) {
                 if (e instanceof LockInterruptedException) {
                     world.tally.add(Kind.INTERRUPT);
                     world.check(Thread.interrupted(), "interrupts", () -> attempt + " cleared the flag");
@@ -127,7 +146,10 @@ final class Actor {
         boolean asReader = keys.size() == 1 && dice.percent(40);
         LockHandle inner;
         try {
-            inner = client.lock.acquire(asReader ? LockRequest.shared(keys.get(0)) : attempt.request, Duration.ZERO);
+            LockRequest again = asReader ? LockRequest.shared(keys.get(0)) : attempt.request;
+            inner = client.throwing.exposed(() -> client.lock.acquire(again, Duration.ZERO));
+        } catch (Throwing.Thrown e) {
+            return;
         } catch (LockLostException e) {
             world.check(!held, "re-entry", () -> attempt + " is held, but " + e);
             return;
@@ -152,11 +174,18 @@ final class Actor {
         LockHandle handle = attempt.handle();
         long start = world.now();
         referee.releasing(attempt);
-        if (blocks && world.scheduler.mayBlock()) {
-            client.interrupted = dice.percent(15);
-            blocking(() -> released(attempt, start, handle.release()));
-        } else {
-            handle.releaseAsync().thenAccept(clean -> guarded(() -> released(attempt, start, clean)));
+        try {
+            if (blocks && world.scheduler.mayBlock()) {
+                client.interrupted = dice.percent(15);
+                blocking(() -> released(attempt, start, client.throwing.exposed(handle::release)));
+            } else {
+                client.throwing
+                        .exposed(handle::releaseAsync)
+                        .thenAccept(clean -> guarded(() -> released(attempt, start, clean)));
+            }
+        } catch (Throwing.Thrown e) {
+            world.check(!handle.isHeld(), "release", () -> attempt + " is held after a release that threw");
+            next();
         }
     }
 
@@ -165,7 +194,9 @@ final class Actor {
         next();
     }
 
-    private LockRequest request() {
+    static LockRequest request(World world) {
+        Dice dice = world.dice;
+        long lease = world.scenario.lease();
         String key = dice.oneOf(world.keys);
         if (dice.percent(world.scenario.plain())) {
             return LockRequest.exclusive(key);
@@ -208,7 +239,7 @@ final class Actor {
     /** Reports what a future would swallow. */
     private void guarded(Runnable callback) {
         try {
-            callback.run();
+            client.throwing.shielded(callback);
         } catch (RuntimeException e) {
             world.violate("no surprises", e);
         }

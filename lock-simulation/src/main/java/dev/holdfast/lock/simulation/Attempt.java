@@ -20,6 +20,9 @@ final class Attempt {
     @Nullable
     LockHandle handle;
 
+    /** Whether no other call of its client had or wanted its keys when it began. */
+    boolean alone;
+
     long grantedAt;
     boolean toldOfLoss;
     boolean releasing;
@@ -50,12 +53,9 @@ final class Attempt {
         return false;
     }
 
-    /** Returns whether it shares a claim with its client's other such calls, unless the order is strict. */
-    boolean isPlain() {
-        return timeout > 0
-                && request.mode() == LockMode.EXCLUSIVE
-                && request.minimumHold().isZero()
-                && request.maximumHold().isEmpty();
+    /** Returns whether it waits in its client's line for one key, where it keeps its order. */
+    boolean waitsInLine() {
+        return timeout > 0 && request.keys().size() == 1;
     }
 
     /** Is written apart from the library's own rule, which it checks. */

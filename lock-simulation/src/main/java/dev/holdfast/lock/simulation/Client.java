@@ -22,6 +22,7 @@ final class Client implements Environment, Environment.Source {
     private static final long LONGEST_SWITCH = 100 * MICROSECOND;
 
     final String name;
+    final Throwing throwing;
     final DistributedLock lock;
     /** Every claim that it has made. */
     final List<Ticket> tickets = new ArrayList<>();
@@ -31,6 +32,8 @@ final class Client implements Environment, Environment.Source {
     long repliesCutUntil = -1;
     boolean crashed;
     boolean closing;
+    /** Whether one of its connections has stopped working for good. */
+    boolean wedged;
     /** Whether its blocking thread has an interrupt pending. */
     boolean interrupted;
     /** The handles of which its listener has heard the beginning and not the end. */
@@ -40,8 +43,10 @@ final class Client implements Environment, Environment.Source {
     private final Scheduler scheduler;
     private final double rate;
     private final long origin;
-    private final Executor threads = this::soon;
+    private final Executor threads = this::execute;
     private int alarms;
+    private int openings;
+    private Runnable ring = () -> {};
 
     /** Unwinds a thread that was blocked when its process died. */
     static final class Died extends Error {
@@ -52,6 +57,7 @@ final class Client implements Environment, Environment.Source {
         this.world = world;
         this.scheduler = world.scheduler;
         this.name = name;
+        this.throwing = new Throwing(world, this);
         Dice dice = world.dice;
         this.rate = 1 + MAX_DRIFT * (dice.below(5) - 2) / 2;
         // Some clocks wrap around during the run.
@@ -72,7 +78,7 @@ final class Client implements Environment, Environment.Source {
             if (scheduler.now() < pausedUntil) {
                 at(pausedUntil + world.dice.upTo(LONGEST_SWITCH), task);
             } else if (!crashed) {
-                task.run();
+                throwing.shielded(task);
             }
         });
     }
@@ -81,9 +87,9 @@ final class Client implements Environment, Environment.Source {
         at(scheduler.now() + world.dice.upTo(LONGEST_SWITCH), task);
     }
 
-    /** Returns whether it has been running at all times since {@code time}. */
+    /** Returns whether it has been running at all times since {@code time}, with nothing thrown or left to repair. */
     boolean ranSince(long time) {
-        return !crashed && pausedUntil < time;
+        return !crashed && pausedUntil < time && throwing.isRepairedBy(time);
     }
 
     /** Returns the true time that it takes this clock to count {@code nanos}. */
@@ -93,6 +99,13 @@ final class Client implements Environment, Environment.Source {
 
     @Override
     public LockStore open(StoreSettings settings) {
+        if (openings > 1) {
+            world.tally.add(Tally.Kind.REOPENING);
+            throwing.maybe();
+            if (scheduler.now() < Math.max(requestsCutUntil, repliesCutUntil)) {
+                throw new IllegalStateException("the store is away");
+            }
+        }
         return new Connection(world, this, settings);
     }
 
@@ -103,21 +116,25 @@ final class Client implements Environment, Environment.Source {
 
     @Override
     public long nanoTime() {
+        throwing.maybe();
         return origin + (long) (scheduler.now() * rate);
     }
 
     @Override
     public void setAlarm(long time, Runnable task) {
+        throwing.maybe();
+        ring = task;
         int alarm = ++alarms;
         at(trueTime(time) + world.dice.upTo(LONGEST_SWITCH), () -> {
             if (alarm == alarms) {
-                task.run();
+                throwing.around(task);
             }
         });
     }
 
     @Override
     public void await(CompletableFuture<?> signal, long deadline) throws InterruptedException {
+        throwing.maybe();
         if (signal.isDone()) {
             return;
         }
@@ -154,8 +171,20 @@ final class Client implements Environment, Environment.Source {
     }
 
     @Override
+    public Executor openings() {
+        return threads;
+    }
+
+    @Override
     public String clientId() {
-        return name;
+        return name + "o" + ++openings;
+    }
+
+    @Override
+    public void noteThrow(Throwable thrown) {
+        if (!(thrown instanceof Throwing.Thrown || thrown instanceof Died)) {
+            world.violate("no surprises", thrown);
+        }
     }
 
     @Override
@@ -166,6 +195,17 @@ final class Client implements Environment, Environment.Source {
     @Override
     public void close() {
         alarms++;
+        ring = () -> {};
+    }
+
+    /** Rings the alarm without being asked, as the real one does now and then. */
+    void ringUnasked() {
+        throwing.around(ring);
+    }
+
+    private void execute(Runnable task) {
+        throwing.maybe();
+        soon(() -> throwing.around(task));
     }
 
     private long trueTime(long time) {

@@ -23,7 +23,7 @@ import java.util.function.Supplier;
 
 /**
  * The network between one client and the store. Each message travels alone, so any two may change places, and it may be
- * lost, repeated or very late. A request without an answer either fails later or stays silent for ever.
+ * lost, repeated or very late. Only in calm weather do requests keep their order, as on one healthy connection. A request without an answer either fails later or stays silent for ever.
  */
 final class Connection implements LockStore {
     /** The longest that a message takes when nothing goes wrong. */
@@ -35,7 +35,10 @@ final class Connection implements LockStore {
     private final Client client;
     private final StoreSettings settings;
     private final Map<String, Ticket> tickets = new HashMap<>();
+    private long lastArrival;
     private boolean closed;
+    /** An Error has left the backend itself half changed, so that it fails every request or answers none. */
+    private boolean wedged;
 
     Connection(World world, Client client, StoreSettings settings) {
         this.world = world;
@@ -57,11 +60,9 @@ final class Connection implements LockStore {
                 long travel = outlastsCut ? cutFor + world.dice.upTo(world.scenario.lease()) : travel(world);
                 ticket.client.at(world.now() + travel, () -> {
                     world.note(() -> ticket + " hears of grant " + token);
-                    if (world.scenario.wake() == Scenario.Wake.HAND_OVER) {
-                        ticket.claim.handedOver(token);
-                    } else {
-                        ticket.claim.recheck();
-                    }
+                    boolean believed = world.scenario.wake() == Scenario.Wake.HAND_OVER;
+                    ticket.client.throwing.around(
+                            believed ? () -> ticket.claim.handedOver(token) : ticket.claim::recheck);
                 });
             }
         }
@@ -77,6 +78,7 @@ final class Connection implements LockStore {
         Ticket ticket = new Ticket(client, claim, settings, world.now());
         world.check(tickets.put(claim.id(), ticket) == null, "the seam", () -> ticket + " joined twice");
         client.tickets.add(ticket);
+        world.referee.joining(ticket);
         mayPreempt();
         if (world.isWorking() && dice.percent(scenario.faults()) && dice.percent(10)) {
             world.tally.add(Kind.REFUSAL);
@@ -126,6 +128,7 @@ final class Connection implements LockStore {
     @Override
     public void close() {
         closed = true;
+        tickets.values().forEach(ticket -> ticket.cutOff = true);
     }
 
     private Ticket ticket(Claim claim) {
@@ -153,13 +156,20 @@ final class Connection implements LockStore {
     private <T> CompletableFuture<T> send(
             String verb, Ticket ticket, boolean twice, Supplier<T> operation, Consumer<T> onAnswer) {
         CompletableFuture<T> answer = new Watched<>();
+        mayThrow();
+        if (wedged) {
+            mayFail(answer);
+            return answer;
+        }
         world.note(() -> ticket + " sends " + verb);
         for (int copies = twice ? 2 : 1; copies > 0; copies--) {
             if (closed || client.crashed || !arrives(world, client.requestsCutUntil)) {
                 mayFail(answer);
                 continue;
             }
-            world.scheduler.at(Math.max(world.now(), client.pausedUntil) + travel(world), () -> {
+            long arrival = Math.max(world.now(), client.pausedUntil) + travel(world);
+            lastArrival = scenario.calm() ? Math.max(lastArrival, arrival) : arrival;
+            world.scheduler.at(lastArrival, () -> {
                 T result = operation.get();
                 world.note(() -> "store: " + verb + " " + ticket + " gives " + result);
                 if (!arrives(world, client.repliesCutUntil)) {
@@ -170,19 +180,41 @@ final class Connection implements LockStore {
                     if (!answer.isDone()) {
                         world.note(() -> ticket + " hears " + result);
                         onAnswer.accept(result);
-                        answer.complete(result);
+                        client.throwing.around(() -> complete(answer, result));
                     }
                 });
             });
         }
+        mayThrow();
         return answer;
+    }
+
+    private <T> void complete(CompletableFuture<T> answer, T result) {
+        if (client.throwing.strikes()) {
+            answer.completeExceptionally(new Throwing.Thrown());
+        } else {
+            answer.complete(result);
+        }
+    }
+
+    private void mayThrow() {
+        if (client.throwing.strikes()) {
+            if (!wedged && dice.percent(30)) {
+                world.tally.add(Kind.WEDGE);
+                world.note(() -> "FAULT WEDGE in " + settings.clientId());
+                wedged = true;
+                client.wedged = true;
+            }
+            throw new Throwing.Thrown();
+        }
     }
 
     private void mayFail(CompletableFuture<?> answer) {
         if (dice.percent(70)) {
             client.at(
                     world.now() + dice.anyScale(scenario.lease()),
-                    () -> answer.completeExceptionally(new IOException("the connection broke")));
+                    () -> client.throwing.around(
+                            () -> answer.completeExceptionally(new IOException("the connection broke"))));
         }
     }
 
@@ -223,6 +255,7 @@ final class Connection implements LockStore {
     private final class Watched<T> extends CompletableFuture<T> {
         @Override
         public CompletableFuture<T> whenComplete(BiConsumer<? super T, ? super Throwable> reaction) {
+            client.throwing.maybe();
             return super.whenComplete((value, failure) -> {
                 try {
                     reaction.accept(value, failure);

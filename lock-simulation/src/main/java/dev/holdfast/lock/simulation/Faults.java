@@ -21,8 +21,14 @@ final class Faults {
     /** Is called when {@code client} begins a call or gets a grant. */
     void tempt(Client client) {
         if (world.scenario.weather() == Scenario.Weather.BRIEF_OUTAGE && dice.percent(15)) {
-            world.scheduler.after(dice.upTo(lease), this::briefOutage);
-        } else if (dice.percent(world.scenario.faults())) {
+            world.scheduler.after(dice.percent(50) ? dice.upTo(lease) : dice.anyScale(lease / 200), this::briefOutage);
+        } else if (world.scenario.weather() == Scenario.Weather.ERRORS || world.scenario.throwing()) {
+            if (dice.percent(15)) {
+                client.throwing.begin(
+                        world.now() + dice.anyScale(lease / 10), 1 + dice.below(dice.percent(80) ? 15 : 100));
+            }
+        }
+        if (dice.percent(world.scenario.faults())) {
             Client victim = dice.percent(70) ? client : dice.oneOf(world.clients);
             world.scheduler.after(dice.anyScale(dice.percent(50) ? lease : lease / 200), () -> strike(victim));
         }
@@ -31,11 +37,13 @@ final class Faults {
     private void briefOutage() {
         if (outageAt == Long.MAX_VALUE && world.isWorking()) {
             outageAt = world.now();
-            long end = outageAt + dice.upTo(lease / 5);
+            long end = outageAt + (dice.percent(50) ? lease / 4 - 1 : dice.upTo(lease / 4));
+            boolean pause = dice.percent(40);
             for (Client client : world.clients) {
-                client.requestsCutUntil = end;
-                client.repliesCutUntil = end;
-                record(Kind.CUT, client, end);
+                client.pausedUntil = pause ? end : -1;
+                client.requestsCutUntil = pause ? -1 : end;
+                client.repliesCutUntil = pause ? -1 : end;
+                record(pause ? Kind.PAUSE : Kind.CUT, client, end);
             }
         }
     }

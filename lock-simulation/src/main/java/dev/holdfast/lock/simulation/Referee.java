@@ -25,8 +25,8 @@ final class Referee {
     private static final long ROUND_TRIPS = 20 * Connection.LATENCY;
 
     private static final long TURN = 10 * MILLISECOND;
-    /** By then a grant that was handed over has its full lease. */
-    private static final long SETTLED = 30 * MILLISECOND;
+    /** The most claims of one client that wait in a line, unless the order is strict. */
+    private static final int PLACES = 32;
 
     private final World world;
     private final Scenario scenario;
@@ -42,6 +42,8 @@ final class Referee {
 
     void asking(Attempt attempt) {
         world.note(() -> attempt + " for " + attempt.timeout / 1e6 + " ms");
+        attempt.alone = attempt.request.keys().stream()
+                .noneMatch(key -> isWanted(attempt.client, key, waiting) || isWanted(attempt.client, key, holding));
         waiting.add(attempt);
     }
 
@@ -67,6 +69,9 @@ final class Referee {
             checkOrder(attempt);
         }
         count(attempt.request);
+        if (waiting.size() > PLACES) {
+            world.tally.add(Kind.BACKLOG_GRANT);
+        }
         awaitEnd(attempt);
     }
 
@@ -91,6 +96,13 @@ final class Referee {
         } else if (failure instanceof LockStoreException) {
             world.tally.add(Kind.STORE_FAILURE);
             world.check(!scenario.calm(), "no false outage", () -> attempt + ": " + failure);
+            world.check(
+                    scenario.weather() != Scenario.Weather.ERRORS
+                            || attempt.start < attempt.client.throwing.lastAt + scenario.lease(),
+                    "a client comes back",
+                    () -> attempt + " failed a lease after the last throw: " + failure);
+        } else if (failure instanceof Throwing.Thrown) {
+            world.tally.add(Kind.STORE_FAILURE);
         } else if (!(failure instanceof CancellationException
                 || failure instanceof LockInterruptedException
                 || (failure instanceof IllegalStateException && attempt.client.closing))) {
@@ -102,7 +114,7 @@ final class Referee {
     boolean believes(Attempt attempt) {
         boolean preempted = world.scheduler.preempted;
         world.scheduler.preempted = true; // no time may pass in the middle of a check
-        boolean believes = !attempt.client.crashed && attempt.handle().isHeld();
+        boolean believes = !attempt.client.crashed && attempt.client.throwing.shieldedGet(attempt.handle()::isHeld);
         world.scheduler.preempted = preempted;
         return believes;
     }
@@ -117,8 +129,9 @@ final class Referee {
             world.tally.add(Kind.LOSS);
             boolean excused = scenario.weather() == Scenario.Weather.STORM
                     || world.now() >= limitOf(attempt) - 3
-                    || attempt.grantedAt + SETTLED > world.faults.outageAt;
-            world.check(excused, "leases", () -> attempt + " was lost without cause");
+                    || attempt.client.wedged;
+            world.check(
+                    excused, "leases", () -> attempt + " was lost to no fault, or to one far shorter than its lease");
         }
     }
 
@@ -142,10 +155,24 @@ final class Referee {
                         () -> attempt + (clean ? " was told of a loss that never was" : " was not told of its loss")));
     }
 
+    /** Is called when the engine sends a join. */
+    void joining(Ticket ticket) {
+        if (scenario.crowded() && scenario.calm() && !scenario.strictOrder()) {
+            long places = ticket.client.tickets.stream()
+                    .filter(other -> other.claim.waits() && !other.knownOver && !other.granted)
+                    .filter(other -> other.claim.key().equals(ticket.claim.key()))
+                    .count();
+            world.check(places <= PLACES, "waiting is free", () -> ticket + " is one of " + places + " that wait");
+        }
+    }
+
     /** Is called when the engine sends a renewal. */
     void renewing(Ticket ticket) {
+        String key = ticket.claim.key();
         world.check(
-                isWanted(ticket, waiting) || isWanted(ticket, holding),
+                isWanted(ticket.client, key, waiting)
+                        || isWanted(ticket.client, key, holding)
+                        || !ticket.client.throwing.isRepairedBy(world.now()),
                 "no orphans",
                 () -> ticket + " is renewed, and nobody wants it");
     }
@@ -177,9 +204,13 @@ final class Referee {
         }
         LockStats stats = client.lock.stats();
         world.check(stats.holds() + stats.waiters() == 0, "nothing piles up", () -> client.name + " has " + stats);
-        world.check(client.unendedEvents == 0, "events", () -> client.name + "'s listener missed an end");
+        boolean threw = client.throwing.hasStruck();
+        world.check(client.unendedEvents == 0 || threw, "events", () -> client.name + "'s listener missed an end");
         for (Ticket ticket : client.tickets) {
-            world.check(ticket.settled || client.closing, "no orphans", () -> ticket + " was never withdrawn");
+            world.check(
+                    ticket.settled || ticket.cutOff || client.closing,
+                    "no orphans",
+                    () -> ticket + " was never withdrawn");
         }
     }
 
@@ -200,6 +231,10 @@ final class Referee {
     }
 
     private void checkGrant(Attempt attempt, Grant grant) {
+        world.check(
+                grant.keptUntil - world.now() >= scenario.lease() * 0.47,
+                "a hold has its lease",
+                () -> attempt + " was handed out with " + (grant.keptUntil - world.now()) / 1e6 + " ms left");
         world.check(!grant.ticket.knownOver, "loss is final", () -> attempt + " got a claim known to be over");
         if (grant.handedOutAt < 0) {
             grant.handedOutAt = world.now();
@@ -224,12 +259,12 @@ final class Referee {
             if (!stillWaits || !other.request.keys().equals(granted.request.keys()) || !granted.conflictsWith(other)) {
                 continue;
             }
-            // A call that waits for its client's next turn has no place in the store's line yet.
-            boolean ownPlace = scenario.strictOrder() || !other.isPlain();
-            boolean sameQueue = !ownPlace && granted.isPlain() && other.client == granted.client;
+            // A call that waits behind others of its client has no place in the store's line yet.
+            boolean sameLine = other.client == granted.client && granted.waitsInLine() && other.waitsInLine();
+            boolean ownPlace = scenario.strictOrder() ? !scenario.crowded() : other.alone;
             long lead = granted.grants.get(0).ticket.joinedAt - other.start;
             world.check(
-                    sameQueue ? granted.start <= other.start : !ownPlace || lead <= ROUND_TRIPS,
+                    sameLine ? granted.start <= other.start : !ownPlace || lead <= ROUND_TRIPS,
                     "nobody starves",
                     () -> granted + " overtook " + other);
         }
@@ -274,9 +309,9 @@ final class Referee {
                 .orElse(Long.MAX_VALUE);
     }
 
-    private static boolean isWanted(Ticket ticket, List<Attempt> attempts) {
+    private static boolean isWanted(Client client, String key, List<Attempt> attempts) {
         for (Attempt attempt : attempts) {
-            if (attempt.client == ticket.client && attempt.request.keys().contains(ticket.claim.key())) {
+            if (attempt.client == client && attempt.request.keys().contains(key)) {
                 return true;
             }
         }

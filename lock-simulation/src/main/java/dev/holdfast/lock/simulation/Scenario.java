@@ -14,6 +14,8 @@ import java.util.List;
  * @param delayed percent of messages that take up to three leases
  * @param faults percent of calls and grants that set off a pause, a cut, a crash and so on
  * @param forgetful whether those include forced releases and a store that loses its data
+ * @param throwing whether they include Errors in a client
+ * @param crowded whether one client also has a backlog, far deeper than its places in a line
  * @param plain percent of requests that are plain exclusive ones, and so share a claim
  */
 record Scenario(
@@ -28,13 +30,17 @@ record Scenario(
         int delayed,
         int faults,
         boolean forgetful,
+        boolean throwing,
+        boolean crowded,
         int plain) {
 
     enum Weather {
         /** Nothing goes wrong, so order and promptness can be checked too. */
         CALM,
-        /** The store is away once, for a fifth of the lease at most. */
+        /** The store is away once, or every client pauses once, for under a quarter of the lease. */
         BRIEF_OUTAGE,
+        /** Errors are thrown into the clients, and nothing else goes wrong. */
+        ERRORS,
         STORM
     }
 
@@ -45,11 +51,13 @@ record Scenario(
         POLL
     }
 
-    private static final List<Long> LEASE_MILLIS = List.of(300L, 1_000L, 1_000L, 3_000L, 9_000L);
+    private static final List<Long> LEASE_MILLIS = List.of(300L, 1_000L, 1_000L, 3_000L, 9_000L, 30_000L);
     private static final List<Wake> WAKES = List.of(Wake.HAND_OVER, Wake.HAND_OVER, Wake.RECHECK, Wake.POLL);
 
+    private static final List<Weather> MILD = List.of(Weather.CALM, Weather.BRIEF_OUTAGE, Weather.ERRORS);
+
     static Scenario draw(Dice dice) {
-        Weather weather = dice.percent(75) ? Weather.STORM : dice.percent(65) ? Weather.CALM : Weather.BRIEF_OUTAGE;
+        Weather weather = dice.percent(65) ? Weather.STORM : dice.oneOf(MILD);
         boolean storm = weather == Weather.STORM;
         long lease = dice.oneOf(LEASE_MILLIS) * MILLISECOND;
         return new Scenario(
@@ -64,6 +72,8 @@ record Scenario(
                 storm && dice.percent(70) ? dice.below(40) : 0,
                 storm && dice.percent(80) ? dice.below(25) : 0,
                 storm && dice.percent(30),
+                storm && dice.percent(35),
+                dice.percent(2),
                 dice.percent(30) ? 90 : 30);
     }
 

@@ -112,6 +112,7 @@ final class Server {
 
     private Grant record(Ticket ticket, long token, long remaining) {
         String key = ticket.claim.key();
+        ticket.granted = true;
         Grant grant = grantOf(key, token);
         if (grant == null || grant.token != token || grant.ticket != ticket) {
             grant = new Grant(ticket, token);

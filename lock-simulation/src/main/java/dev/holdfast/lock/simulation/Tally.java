@@ -18,6 +18,8 @@ final class Tally {
         TIMEOUT,
         STORE_FAILURE,
         LOSS,
+        BACKLOG_GRANT,
+        REOPENING,
         CANCELLATION,
         INTERRUPT,
         LOST_MESSAGE,
@@ -30,7 +32,9 @@ final class Tally {
         CRASH,
         SHUTDOWN,
         FORCED_RELEASE,
-        DATA_LOSS
+        DATA_LOSS,
+        THROW,
+        WEDGE
     }
 
     private final long[] counts = new long[Kind.values().length];

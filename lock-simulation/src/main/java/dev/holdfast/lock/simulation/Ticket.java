@@ -18,6 +18,10 @@ final class Ticket {
     boolean settled;
     /** The store has carried out a leave, and no join since. */
     boolean absent;
+    /** The store has granted it. */
+    boolean granted;
+    /** Its connection has been closed. */
+    boolean cutOff;
 
     Ticket(Client client, Claim claim, StoreSettings settings, long joinedAt) {
         this.client = client;

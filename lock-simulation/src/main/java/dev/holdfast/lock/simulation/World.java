@@ -1,5 +1,6 @@
 package dev.holdfast.lock.simulation;
 
+import dev.holdfast.lock.LockRequest;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
@@ -47,6 +48,9 @@ final class World {
                     new Actor(this, client, thread == 0).start();
                 }
             }
+            if (scenario.crowded()) {
+                crowd(clients.get(0));
+            }
             runToRest();
             check(working == 0, "bounded calls", () -> "a call or a release never ended");
             clients.forEach(referee::atRest);
@@ -88,6 +92,16 @@ final class World {
     void note(Supplier<String> line) {
         if (trace != null) {
             trace.accept(String.format(Locale.ROOT, "%12.3f ms  %s", now() / 1e6, line.get()));
+        }
+    }
+
+    /** Adds many threads that each make one call, most of them on the same terms. */
+    private void crowd(Client client) {
+        LockRequest usual = Actor.request(this);
+        int alike = dice.percent(50) ? 97 : 30;
+        for (int i = 40 + dice.below(160); i > 0; i--) {
+            working++;
+            new Actor(this, client, false).startOnce(dice.percent(alike) ? usual : Actor.request(this));
         }
     }
 
