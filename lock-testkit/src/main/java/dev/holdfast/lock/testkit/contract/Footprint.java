@@ -66,7 +66,7 @@ final class Footprint {
         });
     }
 
-    private static long heap() {
+    static long heap() {
         System.gc();
         return ManagementFactory.getMemoryMXBean().getHeapMemoryUsage().getUsed();
     }

@@ -37,6 +37,38 @@ interface HoldLimitCases extends Cases {
     }
 
     @SideBySide
+    default void extendMovesTheMaximumLaterOrEarlier() throws InterruptedException {
+        DistributedLock lock = rig().client();
+        DistributedLock other = rig().client();
+        LockHandle hold = lock.acquire(exclusive(KEY).holdAtMost(Rig.SLACK), WAIT);
+
+        hold.extend(WAIT);
+        throughout(Rig.SLACK.plus(BRIEFLY), hold::ensureHeld);
+        assertThat(other.tryAcquire(KEY)).isEmpty();
+        hold.extend(Duration.ofMillis(1));
+
+        other.acquire(KEY, WAIT.dividedBy(2));
+        assertThatThrownBy(() -> hold.extend(WAIT)).isInstanceOf(LockLostException.class);
+    }
+
+    @SideBySide
+    default void extendNeedsAnOpenHoldWithAMaximum() {
+        DistributedLock lock = rig().client();
+        LockHandle unlimited = lock.acquire(KEY, WAIT);
+        LockHandle limited = lock.acquire(exclusive("job").holdAtMost(WAIT), WAIT);
+
+        assertThatThrownBy(() -> unlimited.extend(WAIT))
+                .isInstanceOf(IllegalStateException.class)
+                .hasMessageContaining("holdAtMost");
+        assertThatThrownBy(() -> limited.extend(ZERO)).isInstanceOf(IllegalArgumentException.class);
+        assertThat(limited.release()).isTrue();
+        assertThatThrownBy(() -> limited.extend(WAIT))
+                .isInstanceOf(IllegalStateException.class)
+                .hasMessageContaining("released");
+        assertThat(unlimited.release()).isTrue();
+    }
+
+    @SideBySide
     default void lossInsideTheBlockIsThrownWithThatOfCloseSuppressed() {
         DistributedLock lock = rig().client();
         assertThatThrownBy(() -> {

@@ -22,6 +22,8 @@ public abstract class LockContract
                 AsyncCases,
                 OnCallCases,
                 ShutdownCases,
+                BacklogCases,
+                RecoveryCases,
                 FootprintCases,
                 ModelCases {
     private final Rig rig = new Rig(this);

@@ -95,6 +95,22 @@ interface OnCallCases extends Cases {
     }
 
     @SideBySide
+    default void confirmSeesAForcedReleaseAtOnce() {
+        DistributedLock lock = rig().client();
+        LockHandle hold = lock.acquire(allOf(List.of(KEY, "other")), WAIT);
+        hold.confirm();
+        if (refusesInspection(lock)) {
+            return;
+        }
+
+        assertThat(rig().client().forceRelease("other", hold.fencingToken("other")))
+                .isTrue();
+
+        assertThatThrownBy(hold::confirm).isInstanceOf(LockLostException.class).hasMessageContaining("other");
+        assertThat(hold.isHeld()).isFalse();
+    }
+
+    @SideBySide
     default void listenersHearEachOutcomeAndCannotHarmAHold() throws InterruptedException {
         CompletableFuture<Boolean> unblock = new CompletableFuture<>();
         List<LockEvent> events = new CopyOnWriteArrayList<>();

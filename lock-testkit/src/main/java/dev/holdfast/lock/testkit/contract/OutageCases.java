@@ -26,12 +26,29 @@ interface OutageCases extends Cases {
     default void unreachableStoreFailsTheBuild() {
         Wiring wiring = new Wiring(rig().address(), WAIT);
         wiring.relay.cut();
-        try {
-            assertThatThrownBy(() -> rig().build(wiring, builder -> builder.storeTimeout(STORE_TIMEOUT)))
-                    .isInstanceOf(LockStoreException.class);
-        } finally {
-            wiring.close();
-        }
+
+        assertThatThrownBy(
+                        () -> rig().client(wiring, backend -> backend, builder -> builder.storeTimeout(STORE_TIMEOUT)))
+                .isInstanceOf(LockStoreException.class);
+    }
+
+    @SideBySide
+    default void lazyClientStartsWhileItsStoreIsAwayAndLocksOnceItIsBack() {
+        Wiring wiring = new Wiring(rig().address(), WAIT);
+        wiring.relay.cut();
+
+        DistributedLock lock = rig().client(
+                        wiring,
+                        backend -> backend,
+                        builder -> builder.storeTimeout(STORE_TIMEOUT).startLazily());
+
+        assertThatThrownBy(() -> lock.tryAcquire(KEY)).isInstanceOf(LockStoreException.class);
+        assertThatThrownBy(() -> lock.inspect(KEY)).isInstanceOf(LockStoreException.class);
+        CompletableFuture<LockHandle> patient = lock.acquireAsync(exclusive(KEY), Duration.ofMinutes(1));
+        wiring.relay.heal();
+        LockHandle hold = get(patient);
+        assertThat(rig().client().tryAcquire(KEY)).isEmpty();
+        assertThat(hold.release()).isTrue();
     }
 
     @SideBySide
@@ -119,10 +136,13 @@ interface OutageCases extends Cases {
     }
 
     @SideBySide
-    default void halfOpenConnectionsAreReplaced() {
+    default void halfOpenConnectionsAreReplacedHoweverPatientAnEarlierCallWas() {
         DistributedLock lock = rig().client(rig().shortLease(), builder -> builder.storeTimeout(SLACK));
-        lock.acquire(KEY, WAIT).close();
+        lock.acquire(exclusive("patient").storeTimeout(Duration.ofMinutes(5)), WAIT)
+                .close();
+
         rig().relay(lock).strandConnections();
+
         assertThat(lock.acquire(KEY, Duration.ofMinutes(1)).release()).isTrue();
     }
 

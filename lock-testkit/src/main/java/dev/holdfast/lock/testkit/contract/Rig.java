@@ -7,6 +7,7 @@ import dev.holdfast.lock.DistributedLock;
 import dev.holdfast.lock.KeyStatus;
 import dev.holdfast.lock.LockHandle;
 import dev.holdfast.lock.LockRequest;
+import dev.holdfast.lock.spi.LockBackend;
 import dev.holdfast.lock.testkit.ChildJvm;
 import dev.holdfast.lock.testkit.FaultRelay;
 import java.lang.reflect.Constructor;
@@ -25,21 +26,25 @@ import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 import java.util.function.IntConsumer;
 import java.util.function.Supplier;
+import java.util.function.UnaryOperator;
 import java.util.stream.IntStream;
 import org.awaitility.Awaitility;
+import org.jspecify.annotations.Nullable;
 
 /** The clients, threads and child JVMs of one test, in a namespace of their own. They are closed after the test. */
 public final class Rig {
     /** What a bound on time allows for a busy machine. */
     static final Duration SLACK = Duration.ofSeconds(2);
 
-    private static final Duration LONG_LEASE = Duration.ofSeconds(60);
+    static final Duration LONG_LEASE = Duration.ofSeconds(60);
     private static final ThreadFactory THREADS = virtualIfPossible();
 
     private final LockContract contract;
     private final Map<DistributedLock, Wiring> clients = new ConcurrentHashMap<>();
     private final List<ChildJvm> children = new CopyOnWriteArrayList<>();
     private String namespace = UUID.randomUUID().toString();
+    /** In a child JVM, the address that its parent gave it. */
+    private @Nullable String givenAddress;
 
     Rig(LockContract contract) {
         this.contract = contract;
@@ -71,9 +76,24 @@ public final class Rig {
     }
 
     DistributedLock client(Duration lease, Consumer<DistributedLock.Builder> settings) {
+        return client(new Wiring(address(), lease), backend -> backend, settings);
+    }
+
+    /** Returns a client whose requests go through {@code tap}. */
+    DistributedLock tapped(Tap tap, Duration lease, Consumer<DistributedLock.Builder> settings) {
+        return client(new Wiring(address(), lease), tap::around, settings);
+    }
+
+    /** Returns a client that reaches the servers directly. */
+    DistributedLock unrelayed(Duration lease, Consumer<DistributedLock.Builder> settings) {
         Wiring wiring = new Wiring(address(), lease);
+        wiring.bypassRelay();
+        return client(wiring, backend -> backend, settings);
+    }
+
+    DistributedLock client(Wiring wiring, UnaryOperator<LockBackend> wrap, Consumer<DistributedLock.Builder> settings) {
         try {
-            DistributedLock lock = build(wiring, settings);
+            DistributedLock lock = build(wrap.apply(contract.connect(wiring)), wiring, settings);
             clients.put(lock, wiring);
             return lock;
         } catch (RuntimeException e) {
@@ -82,8 +102,8 @@ public final class Rig {
         }
     }
 
-    DistributedLock build(Wiring wiring, Consumer<DistributedLock.Builder> settings) {
-        DistributedLock.Builder builder = DistributedLock.builder(contract.connect(wiring))
+    private DistributedLock build(LockBackend backend, Wiring wiring, Consumer<DistributedLock.Builder> settings) {
+        DistributedLock.Builder builder = DistributedLock.builder(backend)
                 .namespace(namespace)
                 .lease(wiring.lease())
                 .storeTimeout(Duration.ofSeconds(15));
@@ -92,7 +112,7 @@ public final class Rig {
     }
 
     String address() {
-        return contract.address();
+        return givenAddress == null ? contract.address() : givenAddress;
     }
 
     Duration shortLease() {
@@ -116,20 +136,29 @@ public final class Rig {
 
     /** Runs {@code main} in another JVM, where {@link #inChild} gives it a client of this store and namespace. */
     ChildJvm spawn(Class<?> main, Duration lease, String argument) {
-        ChildJvm child =
-                ChildJvm.start(main, contract.getClass().getName(), address(), namespace, lease.toString(), argument);
+        return spawn(List.of("-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-Xmx512m"), main, lease, argument);
+    }
+
+    ChildJvm spawn(List<String> options, Class<?> main, Duration lease, String argument) {
+        ChildJvm child = ChildJvm.start(
+                options, main, contract.getClass().getName(), address(), namespace, lease.toString(), argument);
         children.add(child);
         return child;
     }
 
     static DistributedLock inChild(String[] arguments) throws ReflectiveOperationException {
+        return ofParent(arguments).client(Duration.parse(arguments[3]), builder -> builder.application("child"));
+    }
+
+    /** Returns, in a child JVM, a rig with its parent's store and namespace. */
+    static Rig ofParent(String[] arguments) throws ReflectiveOperationException {
         Constructor<? extends LockContract> constructor =
                 Class.forName(arguments[0]).asSubclass(LockContract.class).getDeclaredConstructor();
         constructor.setAccessible(true);
         Rig rig = constructor.newInstance().rig();
         rig.namespace = arguments[2];
-        return rig.build(
-                new Wiring(arguments[1], Duration.parse(arguments[3])), builder -> builder.application("child"));
+        rig.givenAddress = arguments[1];
+        return rig;
     }
 
     /** Starts an acquire, and returns once the store has it in line. */

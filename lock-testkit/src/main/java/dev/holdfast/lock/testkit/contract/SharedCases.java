@@ -49,7 +49,7 @@ interface SharedCases extends Cases {
         if (rig().refuses(EXCLUSIVE_ONLY, shared(KEY))) {
             return;
         }
-        DistributedLock readers = rig().shortLived();
+        DistributedLock readers = rig().client(rig().shortLease(), DistributedLock.Builder::strictOrder);
         DistributedLock writers = rig().shortLived();
         List<LockHandle> reading = take(readers, shared(KEY), 2);
         CompletableFuture<LockHandle> writer = rig().enqueue(writers, exclusive(KEY));

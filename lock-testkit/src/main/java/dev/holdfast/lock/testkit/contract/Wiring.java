@@ -11,6 +11,7 @@ public final class Wiring {
     private final String address;
     private final Duration lease;
     private final Deque<AutoCloseable> resources = new ArrayDeque<>();
+    private boolean direct;
 
     Wiring(String address, Duration lease) {
         this.address = address;
@@ -24,7 +25,7 @@ public final class Wiring {
 
     /** Returns the loopback port at which this client must reach a server's port, so that faults hit it. */
     public int route(int serverPort) {
-        return relay.route(serverPort);
+        return direct ? serverPort : relay.route(serverPort);
     }
 
     /** Returns the lease that the lock will have, for a store client whose session must match it. */
@@ -36,6 +37,10 @@ public final class Wiring {
     public <T extends AutoCloseable> T closeLater(T resource) {
         resources.push(resource);
         return resource;
+    }
+
+    void bypassRelay() {
+        direct = true;
     }
 
     void close() {
