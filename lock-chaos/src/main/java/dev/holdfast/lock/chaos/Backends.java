@@ -5,6 +5,7 @@ import static java.util.stream.Collectors.toMap;
 import dev.holdfast.lock.DistributedLock;
 import dev.holdfast.lock.jdbc.JdbcBackend;
 import dev.holdfast.lock.redis.RedisBackend;
+import dev.holdfast.lock.redis.SpringDataRedisBackend;
 import dev.holdfast.lock.spi.LockBackend;
 import dev.holdfast.lock.zookeeper.ZooKeeperBackend;
 import io.lettuce.core.AbstractRedisClient;
@@ -14,24 +15,28 @@ import io.lettuce.core.cluster.RedisClusterClient;
 import io.lettuce.core.internal.HostAndPort;
 import io.lettuce.core.resource.ClientResources;
 import io.lettuce.core.resource.MappingSocketAddressResolver;
+import java.net.URI;
 import java.util.List;
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
+import org.springframework.data.redis.connection.RedisStandaloneConfiguration;
+import org.springframework.data.redis.connection.jedis.JedisClientConfiguration;
+import org.springframework.data.redis.connection.jedis.JedisConnectionFactory;
 
-/** Builds locks over a set-up's backend, as a user would, and owns the Lettuce client where it needs one. */
+/** Builds locks over a set-up's backend, as a user would, and owns the Redis client where it needs one. */
 final class Backends implements AutoCloseable {
     private final LockBackend backend;
-    private @Nullable AbstractRedisClient client;
+    private Runnable closeClient = () -> {};
 
     /** Takes an address from {@link Servers}. */
     Backends(SetUp setUp, List<String> address) {
         String first = address.get(0);
         this.backend = switch (setUp) {
-            case REDIS -> RedisBackend.of(first);
+            case REDIS, REDIS_MOVING -> RedisBackend.of(first);
+            case REDIS_MOVING_JEDIS -> SpringDataRedisBackend.of(jedis(URI.create(first)));
             case REDIS_SENTINEL -> RedisBackend.of(own(RedisClient.create(routing(address), first)));
             case REDIS_CLUSTER -> RedisBackend.of(own(RedisClusterClient.create(routing(address), seeds(address))));
             case ZOOKEEPER -> ZooKeeperBackend.of(first);
-            case POSTGRES, MARIADB -> JdbcBackend.of(first, address.get(1), address.get(2));
+            case POSTGRES, POSTGRES_STANDBY, MARIADB, GALERA -> JdbcBackend.of(first, address.get(1), address.get(2));
             case FOR_UPDATE -> JdbcBackend.forUpdate(first, address.get(1), address.get(2));
         };
     }
@@ -39,21 +44,30 @@ final class Backends implements AutoCloseable {
     DistributedLock.Builder builder(String application) {
         return DistributedLock.builder(backend)
                 .application(application)
-                .lease(Rules.LEASE)
+                .lease(Rules.lease(application))
                 .storeTimeout(Rules.STORE_TIMEOUT);
     }
 
     @Override
     public void close() {
-        if (client != null) {
-            client.shutdown();
-            client.getResources().shutdown();
-        }
+        closeClient.run();
     }
 
-    private <C extends AbstractRedisClient> C own(C created) {
-        client = created;
-        return created;
+    private <C extends AbstractRedisClient> C own(C client) {
+        closeClient = () -> {
+            client.shutdown();
+            client.getResources().shutdown();
+        };
+        return client;
+    }
+
+    private JedisConnectionFactory jedis(URI server) {
+        JedisConnectionFactory factory = new JedisConnectionFactory(
+                new RedisStandaloneConfiguration(server.getHost(), server.getPort()),
+                JedisClientConfiguration.builder().usePooling().build());
+        factory.afterPropertiesSet();
+        closeClient = factory::destroy;
+        return factory;
     }
 
     private static List<RedisURI> seeds(List<String> address) {

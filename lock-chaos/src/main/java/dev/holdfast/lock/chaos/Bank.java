@@ -40,8 +40,9 @@ final class Bank implements AutoCloseable {
         this.connection = DriverManager.getConnection(address.get(0), address.get(1), address.get(2));
     }
 
-    void openAccounts() throws SQLException {
+    void openAccounts(String schema) throws SQLException {
         try (Statement statement = connection.createStatement()) {
+            statement.execute("CREATE SCHEMA " + schema);
             statement.execute("CREATE TABLE accounts (id text PRIMARY KEY, balance bigint, token bigint)");
             statement.execute("CREATE TABLE ledger (id text, change bigint)");
         }

@@ -1,6 +1,5 @@
 package dev.holdfast.lock.chaos;
 
-import dev.holdfast.lock.testkit.servers.PostgresServer;
 import java.io.IOException;
 import java.io.PrintWriter;
 import java.nio.file.Files;
@@ -12,41 +11,52 @@ import java.util.List;
 /** One run: it starts everything, lets the {@link Nemesis} loose, stops everything, and judges the history. */
 final class Campaign {
     private final Options options;
+    private final Stage stage;
     private final Progress progress = new Progress();
+    private boolean starting;
 
-    Campaign(Options options) {
+    Campaign(Options options, Stage stage) {
         this.options = options;
+        this.stage = stage;
     }
 
-    /** Leaves the history and its timeline in the output directory. */
+    /** Leaves the history, the workers' logs and the timeline in the output directory. */
     Verdict run() throws IOException, SQLException {
         Files.createDirectories(options.directory());
+        stage.turnsToStart.acquireUninterruptibly();
+        starting = true;
         try (PrintWriter file = new PrintWriter(Files.newBufferedWriter(options.file(".log")), true);
-                PostgresServer bank = PostgresServer.start("fsync=off", "shared_buffers=16MB");
                 Servers servers = options.setUp().start()) {
             Journal journal = new Journal(System.nanoTime(), line -> {
                 file.println(line);
                 progress.read(line);
             });
-            record(journal, List.of(bank.url(), bank.user(), bank.password()), servers);
+            record(journal, servers);
+        } finally {
+            started();
         }
         History history = new History(Files.readAllLines(options.file(".log")));
-        Verdict verdict = new Checker(history, options.setUp(), options.seconds()).check();
+        Verdict verdict = new Checker(history, options).check();
         Files.writeString(options.file(".html"), new Timeline(options, history, verdict).page());
         return verdict;
     }
 
-    private void record(Journal journal, List<String> bankAddress, Servers servers) throws SQLException {
+    private void record(Journal journal, Servers servers) throws SQLException, IOException {
+        List<String> bankAddress = stage.bankAddress(options.setUp());
         List<WorkerProcess> workers = new ArrayList<>();
         try (Bank bank = new Bank(bankAddress);
-                Inspector inspector = new Inspector(options.setUp(), servers, journal)) {
-            bank.openAccounts();
-            for (int i = 1; i <= Rules.WORKERS; i++) {
-                workers.add(new WorkerProcess("w" + i, options, journal, bankAddress, servers));
+                PauseMeter relays = new PauseMeter((from, to) -> journal.paused(History.STORE, from, to));
+                Inspector inspector = new Inspector(options, servers, journal)) {
+            bank.openAccounts(options.setUp().name());
+            for (int i = 0; i < Rules.WORKERS; i++) {
+                workers.add(new WorkerProcess(i, options, journal, bankAddress, servers));
             }
-            if (Waits.atMost(Rules.START_LIMIT, () -> progress.hasResumed(0))) {
-                long end = journal.now() + Duration.ofSeconds(options.seconds()).toNanos();
-                new Nemesis(options, journal, progress, workers, servers).run(end);
+            Nemesis nemesis = new Nemesis(options, journal, progress, workers, servers);
+            Waits.atMost(Rules.START_LIMIT, () -> workers.stream().allMatch(WorkerProcess::hasStarted));
+            started();
+            if (Waits.atMost(Rules.RESUME_LIMIT, () -> progress.hasResumed(0))) {
+                nemesis.run(
+                        journal.now() + Duration.ofSeconds(options.seconds()).toNanos());
             }
             workers.forEach(WorkerProcess::rest);
             inspector.expectEmptyStore();
@@ -54,6 +64,13 @@ final class Campaign {
             journal.write("books", books.total(), books.wrongAccounts());
         } finally {
             workers.forEach(WorkerProcess::close);
+        }
+    }
+
+    private void started() {
+        if (starting) {
+            starting = false;
+            stage.turnsToStart.release();
         }
     }
 }

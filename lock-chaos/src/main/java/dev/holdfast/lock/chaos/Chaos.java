@@ -3,14 +3,17 @@ package dev.holdfast.lock.chaos;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.sql.SQLException;
+import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
 
-/** The program behind {@code scripts/chaos}. */
+/** The program behind {@code scripts/chaos}. Campaigns side by side have a thread each, and share one {@link Stage}. */
 public final class Chaos {
 
     private Chaos() {}
 
-    /** Exits with 1 on a violation, 2 if the campaign could not run, and 3 if too little happened to tell. */
+    /** Exits with 1 on a violation, else with 2 if a campaign could not run, or 3 if too little happened to tell. */
     public static void main(String[] args) {
         System.exit(run(List.of(args)));
     }
@@ -20,27 +23,51 @@ public final class Chaos {
             System.out.println(Options.USAGE);
             return 0;
         }
-        Options options;
+        List<Options> all;
         try {
-            options = Options.parse(arguments, Path.of(System.getProperty("chaos.out", "target/chaos")));
+            all = Options.parse(arguments, Path.of(System.getProperty("chaos.out", "target/chaos")));
         } catch (IllegalArgumentException e) {
             System.err.println(e.getMessage() + "\n" + Options.USAGE);
             return 2;
         }
+        try (Stage stage = new Stage()) {
+            List<CompletableFuture<Optional<Verdict>>> runs = new ArrayList<>();
+            for (Options options : all) {
+                runs.add(CompletableFuture.supplyAsync(
+                        () -> run(options, stage),
+                        task -> new Thread(task, options.setUp().toString()).start()));
+            }
+            Summary summary = new Summary();
+            for (int i = 0; i < all.size(); i++) {
+                summary.add(all.get(i).setUp(), runs.get(i).join());
+            }
+            System.out.println("\n" + summary.table());
+            return summary.status();
+        } catch (RuntimeException e) {
+            explain("", e);
+            return 2;
+        }
+    }
+
+    private static Optional<Verdict> run(Options options, Stage stage) {
         String name = options.setUp() + ": ";
         System.out.println(name + options.seconds() + " s of faults, from seed " + options.seed());
         try {
-            Verdict verdict = new Campaign(options).run();
-            verdict.details().forEach(line -> System.out.println(name + line));
-            System.out.println(name + "timeline in " + options.file(".html"));
-            System.out.println(name + verdict.summary());
-            return verdict.status();
+            Verdict verdict = new Campaign(options, stage).run();
+            List<String> lines = new ArrayList<>(verdict.details());
+            lines.addAll(List.of("timeline in " + options.file(".html"), verdict.summary()));
+            System.out.println(name + String.join("\n" + name, lines));
+            return Optional.of(verdict);
         } catch (IOException | SQLException | RuntimeException e) {
-            System.err.println(name + "the campaign could not run: " + e);
-            for (Throwable cause = e.getCause(); cause != null; cause = cause.getCause()) {
-                System.err.println(name + "  because of " + cause);
-            }
-            return 2;
+            explain(name, e);
+            return Optional.empty();
+        }
+    }
+
+    private static void explain(String name, Exception failure) {
+        System.err.println(name + "the campaign could not run: " + failure);
+        for (Throwable cause = failure.getCause(); cause != null; cause = cause.getCause()) {
+            System.err.println(name + "  because of " + cause);
         }
     }
 }

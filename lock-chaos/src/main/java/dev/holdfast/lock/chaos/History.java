@@ -11,6 +11,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -19,8 +20,10 @@ import org.jspecify.annotations.Nullable;
  * <pre>
  * grant HOLD JOB MODE LIMIT KEY TOKEN ASKED MINIMUM    one line for each key
  * held|moved|fenced|released|lost HOLD
- * fault NUMBER TARGET LOSES_HOLDS NAME                 ended by: healed NUMBER
+ * fault NUMBER TARGET EFFECT NAME                      ended by: healed NUMBER
  * seen KEY TOKEN ANSWERED OWNER                        what the store said, at the time of asking
+ * paused WORKER|store SINCE                            it stood still until the line's time
+ * starved WORKER TEXT                                  a call failed for lack of memory
  * killed WORKER, error WORKER TEXT, leftover TEXT, books TOTAL WRONG_ACCOUNTS
  * </pre>
  *
@@ -36,17 +39,32 @@ final class History {
     final List<Sighting> sightings = new ArrayList<>();
     final List<Finding> errors = new ArrayList<>();
     final List<Finding> leftovers = new ArrayList<>();
+    final List<Finding> starvations = new ArrayList<>();
     Bank.@Nullable Books books;
     long end;
 
     private final Map<String, Episode> faults = new LinkedHashMap<>();
     private final Map<String, List<Hold>> open = new HashMap<>();
+    private final Map<String, List<Span>> pauses = new HashMap<>();
     private final Map<String, Integer> counts = new HashMap<>();
 
     /** A fault, from its beginning until it was healed. */
-    record Episode(long start, long end, String target, boolean losesHolds, String name) {
+    record Episode(long start, long end, String target, Effect effect, String name) {
         boolean touches(String slot) {
             return target.equals(STORE) || target.equals(slot);
+        }
+    }
+
+    record Span(long start, long end) {
+        /** Returns how much time the spans cover together. */
+        static long total(Stream<Span> spans) {
+            long total = 0;
+            long covered = Long.MIN_VALUE;
+            for (Span span : spans.sorted(Comparator.comparingLong(Span::start)).toList()) {
+                total += Math.max(0, span.end - Math.max(span.start, covered));
+                covered = Math.max(covered, span.end);
+            }
+            return total;
         }
     }
 
@@ -75,6 +93,19 @@ final class History {
         return List.copyOf(faults.values());
     }
 
+    /** Returns the name that a worker shares with those that replace it. */
+    static String slot(String worker) {
+        int dot = worker.indexOf('.');
+        return dot < 0 ? worker : worker.substring(0, dot);
+    }
+
+    /** Returns the pauses of a worker and of the store that reach into a time. */
+    Stream<Span> pauses(String slot, long from, long to) {
+        return Stream.of(slot, STORE)
+                .flatMap(who -> pauses.getOrDefault(who, List.of()).stream())
+                .filter(pause -> pause.start <= to && from <= pause.end);
+    }
+
     int count(String event) {
         return counts.getOrDefault(event, 0);
     }
@@ -97,11 +128,14 @@ final class History {
                 List.copyOf(open.keySet()).stream()
                         .filter(id -> id.startsWith(f[2] + "/"))
                         .forEach(id -> close(id, time, Hold.Outcome.KILLED));
-            case "fault" -> faults.put(f[2], new Episode(time, time, f[3], Boolean.parseBoolean(f[4]), rest(f, 5)));
+            case "fault" -> faults.put(f[2], new Episode(time, time, f[3], Effect.valueOf(f[4]), rest(f, 5)));
             case "healed" ->
                 faults.computeIfPresent(
-                        f[2], (number, was) -> new Episode(was.start, time, was.target, was.losesHolds, was.name));
+                        f[2], (number, was) -> new Episode(was.start, time, was.target, was.effect, was.name));
             case "seen" -> sightings.add(new Sighting(time, parseLong(f[4]), f[2], parseLong(f[3]), rest(f, 5)));
+            case "paused" ->
+                pauses.computeIfAbsent(slot(f[2]), who -> new ArrayList<>()).add(new Span(parseLong(f[3]), time));
+            case "starved" -> starvations.add(new Finding(time, "memory", f[2] + ": " + rest(f, 3)));
             case "error" -> errors.add(new Finding(time, "error", f[2] + ": " + rest(f, 3)));
             case "leftover" -> leftovers.add(new Finding(time, "orphan", "after all work, " + rest(f, 2)));
             case "books" -> books = new Bank.Books(parseLong(f[2]), parseLong(f[3]));

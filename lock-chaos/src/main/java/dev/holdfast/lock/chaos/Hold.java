@@ -22,6 +22,7 @@ final class Hold {
     final long askedAt;
     final long minimum;
     final long grantedAt;
+    private final long lease;
 
     /** The last time at which {@code isHeld()} was known to be true, or -1. It was then true from the grant on. */
     long heldUntil = -1;
@@ -41,11 +42,16 @@ final class Hold {
         this.askedAt = askedAt;
         this.minimum = minimum;
         this.grantedAt = at;
+        this.lease = Rules.lease(id).toNanos();
     }
 
     /** Returns the name that a worker shares with those that replace it. */
     String slot() {
-        return id.substring(0, id.indexOf('.'));
+        return History.slot(id);
+    }
+
+    long lease() {
+        return lease;
     }
 
     String worker() {

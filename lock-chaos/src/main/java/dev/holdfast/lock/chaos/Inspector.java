@@ -9,19 +9,27 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.function.IntUnaryOperator;
 
-/** A client with no relay, whose own thread records what the store says is held. That is how orphans are found. */
+/**
+ * A client with no relay, whose own thread records what the store says is held. That is how orphans are found. It also
+ * records when the store was slow to answer.
+ */
 final class Inspector implements AutoCloseable {
+    private static final long SLOW = 250_000_000;
+
     private final Journal journal;
     private final boolean inspects;
+    private final int pace;
     private final Backends backends;
     private final DistributedLock lock;
     private final Thread thread = new Thread(this::watch, "inspector");
     private volatile boolean closing;
 
-    Inspector(SetUp setUp, Servers servers, Journal journal) {
+    Inspector(Options options, Servers servers, Journal journal) {
+        SetUp setUp = options.setUp();
+        this.pace = options.pace();
         this.journal = journal;
         this.inspects = setUp.canBeInspected();
-        this.backends = new Backends(setUp, servers.address().apply(IntUnaryOperator.identity()));
+        this.backends = new Backends(setUp, servers.address(0, IntUnaryOperator.identity()));
         this.lock = backends.builder("inspector").build();
         thread.setDaemon(true);
         if (inspects) {
@@ -31,7 +39,7 @@ final class Inspector implements AutoCloseable {
 
     /** Gives the claims of resting workers their time to go, and records any that stay. */
     void expectEmptyStore() {
-        long due = journal.now() + Rules.ORPHAN_LIMIT.toNanos();
+        long due = journal.now() + Rules.LONG_LEASE.plus(Rules.SLACK).toNanos();
         Waits.until("the store to say what is left", () -> {
             boolean late = journal.now() > due;
             List<String> left = claimsLeft();
@@ -72,12 +80,15 @@ final class Inspector implements AutoCloseable {
                 for (ClaimInfo holder : lock.inspect(key).holders()) {
                     journal.writeAt(askedAt, "seen", key, holder.token(), journal.now(), holder.owner());
                 }
+                if (journal.now() - askedAt > SLOW) {
+                    journal.write("paused", History.STORE, askedAt);
+                }
             } catch (LockStoreException away) {
                 journal.write("unseen", key);
             } catch (RuntimeException e) {
                 journal.write("error", "inspector", e);
             }
-            Waits.millis(80);
+            Waits.millis(100L * pace);
         }
     }
 }

@@ -16,6 +16,11 @@ record Journal(long origin, Consumer<String> lines) {
         writeAt(now(), event, fields);
     }
 
+    /** Records that a worker or the store stood still between two times of {@link System#nanoTime}. */
+    void paused(String who, long from, long to) {
+        writeAt(to - origin, "paused", who, from - origin);
+    }
+
     void writeAt(long time, String event, Object... fields) {
         StringBuilder line = new StringBuilder().append(time).append(' ').append(event);
         for (Object field : fields) {

@@ -1,6 +1,5 @@
 package dev.holdfast.lock.chaos;
 
-import dev.holdfast.lock.testkit.FaultRelay;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
@@ -8,29 +7,36 @@ import java.util.Collections;
 import java.util.Deque;
 import java.util.List;
 import java.util.Random;
-import java.util.function.Consumer;
-import java.util.function.Function;
+import java.util.stream.Stream;
 
 /**
- * Deals faults from two shuffled decks, the workers' and the store's, so that every kind comes up. The seed decides
- * their order, victims and lengths. A round is one fault, or one from each deck. It strikes when a worker is in the
- * middle of a transfer, and the next round waits until work has resumed.
+ * Deals faults from shuffled decks, so that every kind comes up. The seed decides their order, victims and lengths. A
+ * round strikes while a worker stands in the middle of a transfer, and the next waits until work has resumed.
  */
 final class Nemesis {
+    private static final int LONG_LEASED = Rules.WORKERS - 1;
+
+    private final Options options;
     private final Random random;
     private final Journal journal;
     private final Progress progress;
     private final List<WorkerProcess> workers;
     private final Deck workerFaults;
-    private final Deck storeFaults;
+    private final List<Deck> cycle;
     private int dealt;
 
-    private final class Deck {
-        private final List<Fault> all;
-        private final Deque<Fault> left = new ArrayDeque<>();
+    private interface Round {
+        void play(Fault fault);
+    }
 
-        Deck(List<Fault> faults) {
-            this.all = new ArrayList<>(faults);
+    private final class Deck {
+        private final List<Fault> all = new ArrayList<>();
+        private final Deque<Fault> left = new ArrayDeque<>();
+        private final Round round;
+
+        Deck(List<Fault> faults, String only, Round round) {
+            faults.stream().filter(fault -> fault.name().contains(only)).forEach(all::add);
+            this.round = round;
         }
 
         Fault draw() {
@@ -43,82 +49,138 @@ final class Nemesis {
     }
 
     Nemesis(Options options, Journal journal, Progress progress, List<WorkerProcess> workers, Servers servers) {
+        this.options = options;
         this.random = new Random(options.seed() * 0x9E3779B97F4A7C15L);
         this.journal = journal;
         this.progress = progress;
         this.workers = workers;
-        this.storeFaults = new Deck(servers.faults());
-        boolean byConnection = options.setUp().holdsByConnection();
-        this.workerFaults = new Deck(List.of(
-                onWorker("kill", false, worker -> {
-                    worker.kill();
-                    return worker::restart;
-                }),
-                onWorker("freeze", false, worker -> {
-                    worker.freeze();
-                    return worker::thaw;
-                }),
-                onLink("cut", byConnection, FaultRelay::cut, relay -> {}),
-                onLink("silence", false, FaultRelay::silence, relay -> {}),
-                onLink("hold requests", false, FaultRelay::holdRequests, relay -> {}),
-                onLink("hold replies", false, FaultRelay::holdReplies, relay -> {}),
-                onLink("swallow replies", byConnection, FaultRelay::holdReplies, FaultRelay::dropConnections),
-                onLink("delay replies", false, relay -> relay.delayReplies(Duration.ofMillis(900)), relay -> {}),
-                onLink("strand connections", false, FaultRelay::strandConnections, relay -> {})));
+        String only = options.only();
+        WorkerFaults ofWorkers = new WorkerFaults(workers);
+        this.workerFaults = new Deck(ofWorkers.all(), only, this::hitWorker);
+        Deck store = new Deck(servers.faults(), only.equals(History.STORE) ? "" : only, this::hitStore);
+        Deck shortFaults = new Deck(ofWorkers.passing(), only, this::hitHandOver);
+        Deck spikes = new Deck(List.of(ofWorkers.spike()), only, this::hitHeap);
+        this.cycle = Stream.of(workerFaults, store, shortFaults, workerFaults, spikes, store)
+                .filter(deck -> !deck.all.isEmpty())
+                .toList();
+        if (cycle.isEmpty()) {
+            List<String> names = Stream.of(servers.faults(), ofWorkers.all(), List.of(ofWorkers.spike()))
+                    .flatMap(List::stream)
+                    .map(Fault::name)
+                    .toList();
+            throw new IllegalArgumentException("--only is \"" + only + "\", which is part of none of " + names);
+        }
     }
 
     /** Deals rounds until {@code end}, or until work does not resume. */
     void run(long end) {
         boolean working = true;
         for (int round = 0; working && journal.now() < end; round++) {
-            round(round);
+            Deck deck = cycle.get(round % cycle.size());
+            deck.round.play(deck.draw());
             long healedAt = journal.now();
             working = Waits.atMost(Rules.RESUME_LIMIT.plusSeconds(1), () -> progress.hasResumed(healedAt));
-            Waits.millis(random.nextInt(1_500));
+            Waits.millis(random.nextInt(1_000));
         }
     }
 
-    private void round(int round) {
-        int victim = random.nextInt(workers.size());
-        int pick = random.nextInt(1_000);
-        long lease = Rules.LEASE.toMillis();
-        long millis = random.nextInt(3) == 0 ? random.nextLong(200, lease) : random.nextLong(lease + 500, 2 * lease);
-        boolean hitsStore = round % 3 == 1;
-        boolean hitsWorker = !hitsStore || random.nextInt(3) == 0;
-
-        workers.get(victim).stall(millis + 500);
-        Deque<Runnable> endings = new ArrayDeque<>();
-        if (hitsWorker) {
-            endings.push(begin(workerFaults.draw(), workers.get(victim).slot, victim));
-        }
-        if (hitsStore) {
-            endings.push(begin(storeFaults.draw(), History.STORE, pick));
-        }
+    /** Most of these outlast their victim's lease, so few go to the worker with the long one. */
+    private void hitWorker(Fault fault) {
+        int victim = random.nextInt(6) == 0 ? LONG_LEASED : random.nextInt(LONG_LEASED);
+        long millis = length(Rules.lease(workers.get(victim).slot));
+        stall(victim, random.nextBoolean());
+        Runnable end = begin(fault, victim);
         Waits.millis(millis);
-        endings.forEach(Runnable::run); // the store first, which a worker needs in order to start
+        end.run();
+        goOn(victim, List.of(fault));
     }
 
-    private Runnable begin(Fault fault, String target, int pick) {
-        int number = ++dealt;
-        journal.write("fault", number, target, fault.losesHolds(), fault.name());
+    /** Is just under a quarter of the long lease, and begins when the key has just been handed over. */
+    private void hitHandOver(Fault fault) {
+        long quarter = Rules.LONG_LEASE.toMillis() / 4;
+        long millis = random.nextLong(quarter - 1_000, quarter - 400);
+        stall(LONG_LEASED, true);
+        Runnable end = begin(fault, LONG_LEASED);
+        Waits.millis(millis);
+        end.run();
+        goOn(LONG_LEASED, List.of(fault));
+    }
+
+    private void hitHeap(Fault fault) {
+        int victim = random.nextInt(workers.size());
+        stall(victim, false);
+        begin(fault, victim).run();
+        goOn(victim, List.of(fault));
+    }
+
+    /** A third of these come with a fault of the worker. */
+    private void hitStore(Fault fault) {
+        int victim = random.nextInt(4) == 0 ? LONG_LEASED : random.nextInt(LONG_LEASED);
+        int pick = random.nextInt(1_000);
+        long millis = length(Rules.SHORT_LEASE);
+        List<Fault> faults = random.nextInt(3) == 0 && !workerFaults.all.isEmpty()
+                ? List.of(fault, workerFaults.draw())
+                : List.of(fault);
+        boolean handedOver = random.nextBoolean();
+        boolean preludes = fault.prelude() != Fault.NO_PRELUDE;
+
+        if (!preludes) {
+            stall(victim, handedOver);
+        }
+        int number = announce(fault, History.STORE);
+        if (preludes) {
+            fault.prelude().run();
+            stall(victim, handedOver);
+        }
+        Runnable endOfWorkers = faults.size() > 1 ? begin(faults.get(1), victim) : () -> {};
         Runnable end = fault.begin().apply(pick);
+        Waits.millis(millis);
+        end.run(); // the store first, which a worker needs in order to start
+        journal.write("healed", number);
+        endOfWorkers.run();
+        goOn(victim, faults);
+    }
+
+    private long length(Duration lease) {
+        long millis = lease.toMillis();
+        return random.nextInt(3) == 0 ? random.nextLong(200, millis) : random.nextLong(millis + 500, millis + 3_000);
+    }
+
+    /** For a hand-over, another worker holds the account until the victim has waited for it a while. */
+    private void stall(int victim, boolean handedOver) {
+        int account = random.nextInt(Rules.ACCOUNTS.size());
+        WorkerProcess blocker = workers.get((victim + 1) % workers.size());
+        if (handedOver) {
+            blocker.stall(account);
+            blocker.awaitStall();
+        }
+        workers.get(victim).stall(account);
+        if (handedOver) {
+            Waits.millis(500);
+            blocker.goOn(Duration.ZERO);
+        }
+        workers.get(victim).awaitStall();
+    }
+
+    /** Where the store may have dropped the hold, it is kept for long enough to show whether its holder ever learns. */
+    private void goOn(int victim, List<Fault> faults) {
+        WorkerProcess worker = workers.get(victim);
+        boolean dropped = faults.stream().map(Fault::effect).anyMatch(options.setUp().store::mayDropHolds);
+        Waits.millis(500);
+        worker.goOn(dropped ? Rules.lease(worker.slot) : Duration.ZERO);
+    }
+
+    private Runnable begin(Fault fault, int victim) {
+        int number = announce(fault, workers.get(victim).slot);
+        Runnable end = fault.begin().apply(victim);
         return () -> {
             end.run();
             journal.write("healed", number);
         };
     }
 
-    private Fault onWorker(String name, boolean losesHolds, Function<WorkerProcess, Runnable> begin) {
-        return new Fault(name, losesHolds, victim -> begin.apply(workers.get(victim)));
-    }
-
-    private Fault onLink(String name, boolean losesHolds, Consumer<FaultRelay> begin, Consumer<FaultRelay> atEnd) {
-        return onWorker(name, losesHolds, worker -> {
-            begin.accept(worker.relay);
-            return () -> {
-                atEnd.accept(worker.relay);
-                worker.relay.heal();
-            };
-        });
+    private int announce(Fault fault, String target) {
+        journal.write("fault", ++dealt, target, fault.effect(), fault.name());
+        return dealt;
     }
 }

@@ -18,15 +18,27 @@ final class Rules {
     static final List<String> KEYS =
             Stream.concat(ACCOUNTS.stream(), Stream.of(COUNTERS, SCHEDULED)).toList();
 
-    static final Duration LEASE = Duration.ofSeconds(3);
+    /** Of all workers but the last, so that most faults can outlast a lease. */
+    static final Duration SHORT_LEASE = Duration.ofSeconds(3);
+    /** Of the last worker. A quarter of it is more than the 3 s for which a store keeps a waiting claim. */
+    static final Duration LONG_LEASE = Duration.ofSeconds(16);
+
     static final Duration STORE_TIMEOUT = Duration.ofSeconds(1);
     static final Duration LONGEST_WAIT = Duration.ofSeconds(1);
-    /** How long a grant may outlast its last use: its lease, the wait of an allOf for its other key, and a second. */
-    static final Duration ORPHAN_LIMIT = LEASE.plus(LONGEST_WAIT).plusSeconds(1);
+    /** What a limit of one lease is given on top: the wait of a call for another key, and a second. */
+    static final Duration SLACK = LONGEST_WAIT.plusSeconds(1);
     /** How soon after a fault every worker and every account must have had a grant. */
     static final Duration RESUME_LIMIT = Duration.ofSeconds(30);
-    /** How long JVMs may take to start, on a machine that runs seven campaigns. */
+    /** How long JVMs may take to start, on a machine that runs every campaign. */
     static final Duration START_LIMIT = Duration.ofMinutes(3);
 
+    static final List<String> SMALL_JVM =
+            List.of("-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-XX:-UsePerfData", "-Xms24m");
+
     private Rules() {}
+
+    /** Returns the lease of whoever's name begins as {@code w1.2} does. Any other client has the long one. */
+    static Duration lease(String name) {
+        return name.matches("w[12]\\b.*") ? SHORT_LEASE : LONG_LEASE;
+    }
 }

@@ -2,18 +2,33 @@ package dev.holdfast.lock.chaos;
 
 import static java.util.stream.Collectors.joining;
 
+import dev.holdfast.lock.testkit.servers.GaleraCluster;
+import dev.holdfast.lock.testkit.servers.MySqlServer;
+import dev.holdfast.lock.testkit.servers.PostgresPair;
+import dev.holdfast.lock.testkit.servers.PostgresServer;
+import dev.holdfast.lock.testkit.servers.RedisServer;
 import java.util.Arrays;
 import java.util.Locale;
 
 /** The stores that a campaign can run on. */
 enum SetUp {
-    REDIS,
-    REDIS_SENTINEL,
-    REDIS_CLUSTER,
-    ZOOKEEPER,
-    POSTGRES,
-    MARIADB,
-    FOR_UPDATE;
+    REDIS(Store.REDIS),
+    REDIS_SENTINEL(Store.REDIS),
+    REDIS_CLUSTER(Store.REDIS),
+    REDIS_MOVING(Store.REDIS),
+    REDIS_MOVING_JEDIS(Store.REDIS),
+    ZOOKEEPER(Store.ZOOKEEPER),
+    POSTGRES(Store.VERSION_COLUMN),
+    POSTGRES_STANDBY(Store.VERSION_COLUMN),
+    MARIADB(Store.VERSION_COLUMN),
+    GALERA(Store.VERSION_COLUMN),
+    FOR_UPDATE(Store.FOR_UPDATE);
+
+    final Store store;
+
+    SetUp(Store store) {
+        this.store = store;
+    }
 
     static SetUp named(String name) {
         return Arrays.stream(values())
@@ -29,12 +44,15 @@ enum SetUp {
 
     Servers start() {
         return switch (this) {
-            case REDIS -> RedisServers.single();
-            case REDIS_SENTINEL -> RedisServers.sentinel();
-            case REDIS_CLUSTER -> RedisServers.cluster();
-            case ZOOKEEPER -> OtherServers.zooKeeper();
-            case POSTGRES, FOR_UPDATE -> OtherServers.postgres(this == FOR_UPDATE);
-            case MARIADB -> OtherServers.mariaDb();
+            case REDIS -> new RedisLone(RedisServer.start());
+            case REDIS_SENTINEL -> new RedisSentinels();
+            case REDIS_CLUSTER -> new RedisShards();
+            case REDIS_MOVING, REDIS_MOVING_JEDIS -> new RedisMoving();
+            case ZOOKEEPER -> new ZooKeeperEnsemble();
+            case POSTGRES, FOR_UPDATE -> new SqlLone("PostgreSQL", PostgresServer.start("shared_buffers=16MB"));
+            case POSTGRES_STANDBY -> new SqlStandby(PostgresPair.start("shared_buffers=16MB"));
+            case MARIADB -> new SqlLone("MariaDB", MySqlServer.mariaDb());
+            case GALERA -> new SqlGalera(GaleraCluster.start());
         };
     }
 
@@ -44,11 +62,6 @@ enum SetUp {
             case AUDIT, LIMITED_TRANSFER -> this != FOR_UPDATE;
             case SCHEDULED -> this != FOR_UPDATE && this != ZOOKEEPER;
         };
-    }
-
-    /** Returns whether a broken connection frees a key before its holder knows. */
-    boolean holdsByConnection() {
-        return this == FOR_UPDATE;
     }
 
     /** Returns whether the store can say who holds a key. */

@@ -48,7 +48,7 @@ final class Timeline {
             strip();
         }
         list("Violations", verdict.violations());
-        list("Overlaps after the store lost holds", verdict.afterDataLoss());
+        list("Overlaps excused", verdict.excused());
         try (InputStream template = Objects.requireNonNull(Timeline.class.getResourceAsStream("timeline.html"))) {
             return new String(template.readAllBytes(), UTF_8)
                     .replace("{title}", options.setUp() + ", seed " + options.seed())
@@ -74,7 +74,7 @@ final class Timeline {
         history.faults().forEach(this::fault);
         history.holds.forEach(this::hold);
         history.holds.forEach(this::refusal);
-        verdict.afterDataLoss().forEach(finding -> mark("overlap", finding));
+        verdict.excused().forEach(finding -> mark("overlap", finding));
         verdict.violations().forEach(finding -> mark("violation", finding));
         add("</svg>\n");
     }
@@ -83,7 +83,13 @@ final class Timeline {
         if (shows(fault.start(), fault.end())) {
             int top = top(fault.target());
             int height = fault.target().equals(History.STORE) ? HEIGHT - top : WORKER;
-            bar(fault.losesHolds() ? "lossy" : "fault", fault.start(), fault.end(), top, height, fault.name());
+            bar(
+                    options.setUp().store.mayDropHolds(fault.effect()) ? "lossy" : "fault",
+                    fault.start(),
+                    fault.end(),
+                    top,
+                    height,
+                    fault.name());
             double left = Math.min(
                     x(fault.start()) + 3, LEFT + WIDTH - 6.5 * fault.name().length());
             add("<text x='%.1f' y='%d'>%s</text>", left, top + 12, escape(fault.name()));

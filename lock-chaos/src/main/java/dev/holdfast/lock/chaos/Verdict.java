@@ -7,16 +7,18 @@ import java.util.Locale;
 /**
  * What the checker made of a history.
  *
- * @param afterDataLoss what exclusion does not cover, because the store had just lost holds. The fence must stop these
+ * @param excused the overlaps in cases that the guarantees list. The fence must stop these
  * @param gaps why too little happened to tell, if so
  * @param slowestResumption the longest time from a fault's end until all work had resumed
+ * @param keptThroughShortFaults how many holds outlasted a fault of under a quarter of their lease
  */
 record Verdict(
         History history,
         List<Finding> violations,
-        List<Finding> afterDataLoss,
+        List<Finding> excused,
         List<String> gaps,
-        long slowestResumption) {
+        long slowestResumption,
+        int keptThroughShortFaults) {
     private static final int MAX_SHOWN = 20;
 
     int status() {
@@ -37,8 +39,9 @@ record Verdict(
                 history.count("outage")));
         lines.add(String.format(
                 Locale.ROOT,
-                "%,d overlaps after the store lost holds; work resumed within %.1f s of each fault's end",
-                afterDataLoss.size(),
+                "%,d overlaps excused, %,d holds kept through a short fault; work resumed within %.1f s of each fault's end",
+                excused.size(),
+                keptThroughShortFaults,
                 slowestResumption / 1e9));
         return lines;
     }

@@ -4,6 +4,8 @@ import static org.awaitility.Awaitility.await;
 
 import java.time.Duration;
 import java.util.concurrent.Callable;
+import java.util.concurrent.Future;
+import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.BooleanSupplier;
 
@@ -32,6 +34,22 @@ final class Waits {
             LockSupport.parkNanos(POLL);
         }
         return true;
+    }
+
+    /** Returns whether {@code future} was done in time. It waits outside the heap's shelter, and throws nothing. */
+    static boolean exposed(Heap heap, Future<?> future, long nanos) {
+        long end = System.nanoTime() + nanos;
+        while (!future.isDone() && System.nanoTime() - end < 0) {
+            heap.leave();
+            try {
+                future.get(end - System.nanoTime(), TimeUnit.NANOSECONDS);
+            } catch (Exception | OutOfMemoryError e) {
+                // The future tells.
+            } finally {
+                heap.enter();
+            }
+        }
+        return future.isDone();
     }
 
     static void millis(long millis) {

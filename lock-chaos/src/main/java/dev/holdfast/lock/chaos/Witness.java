@@ -11,13 +11,15 @@ final class Witness implements AutoCloseable {
     private static final long REPORT_EVERY = 100_000_000;
 
     final LockHandle handle;
+    private final Worker worker;
     private final Journal journal;
     private final String id;
     private long heldAt = -1;
     private long reportedAt = -1;
 
-    Witness(Journal journal, String id, Job job, LockRequest request, long askedAt, LockHandle handle) {
-        this.journal = journal;
+    Witness(Worker worker, String id, Job job, LockRequest request, long askedAt, LockHandle handle) {
+        this.worker = worker;
+        this.journal = worker.journal;
         this.id = id;
         this.handle = handle;
         long now = journal.now();
@@ -48,11 +50,32 @@ final class Witness implements AutoCloseable {
 
     @Override
     public void close() {
-        isHeld();
+        boolean held = isHeld();
         if (heldAt > reportedAt) {
             report();
         }
-        journal.write(handle.release() ? "released" : "lost", id);
+        boolean released = release(worker, handle);
+        journal.write(held && released ? "released" : "lost", id);
+        if (!held && released) {
+            journal.write("error", worker.name, id + " was lost, but release() answered true");
+        }
+        long lease = Rules.lease(id).toNanos();
+        if (!held && !Waits.exposed(worker.heap, handle.whenLost().toCompletableFuture(), lease)) {
+            journal.write("error", worker.name, id + " was lost, but whenLost() did not complete within a lease");
+        }
+    }
+
+    /** A release that ran out of memory is made again, so that the worker leaks no handle. */
+    static boolean release(Worker worker, LockHandle handle) {
+        try {
+            return worker.heap.exposed(handle::release);
+        } catch (RuntimeException | Error failure) {
+            if (!Heap.ranOut(failure)) {
+                throw failure;
+            }
+            worker.journal.write("starved", worker.name, failure);
+            return handle.release();
+        }
     }
 
     private void report() {

@@ -14,7 +14,10 @@ class CampaignTest {
     void shortCampaignOnRedisFindsNoViolationAndLeavesNoProcess() throws Exception {
         Options options = new Options(SetUp.REDIS, 20, 1, OUT);
 
-        Verdict verdict = new Campaign(options).run();
+        Verdict verdict;
+        try (Stage stage = new Stage()) {
+            verdict = new Campaign(options, stage).run();
+        }
 
         assertThat(verdict.violations()).isEmpty();
         assertThat(verdict.gaps()).isEmpty();
@@ -30,6 +33,16 @@ class CampaignTest {
         assertThatThrownBy(() -> Options.parse(List.of("redis", "--seconds", "0"), OUT))
                 .hasMessageContaining("from 5 to 3600");
         assertThat(Options.parse(List.of("Redis-Cluster", "--seed", "7"), OUT))
-                .isEqualTo(new Options(SetUp.REDIS_CLUSTER, 60, 7, OUT));
+                .containsExactly(new Options(SetUp.REDIS_CLUSTER, 60, 7, OUT));
+    }
+
+    @Test
+    void severalStoresAreNamedWithCommasOrAsAll() {
+        assertThat(Options.parse(List.of("for_update, galera"), OUT))
+                .extracting(Options::setUp)
+                .containsExactly(SetUp.FOR_UPDATE, SetUp.GALERA);
+        assertThat(Options.parse(List.of("all"), OUT))
+                .extracting(Options::setUp)
+                .containsExactly(SetUp.values());
     }
 }

@@ -28,6 +28,7 @@ final class ContainerRunner implements Runner {
     /** Asks Testcontainers only where there is a sign of an engine, since its search takes seconds. */
     static boolean isAvailable() {
         return !"local".equalsIgnoreCase(System.getenv("HOLDFAST_SERVERS"))
+                && !FakeTime.isWanted()
                 && System.getenv("HOLDFAST_PROGRAMS") == null
                 && (System.getenv("DOCKER_HOST") != null || Files.exists(Path.of("/var/run/docker.sock")))
                 && DockerClientFactory.instance().isDockerAvailable();

@@ -28,6 +28,7 @@ final class LocalRunner implements Runner {
 
     final Path directory;
     private final boolean dropsRoot;
+    private final @Nullable FakeTime clock;
     private final Thread cleanUp = new Thread(this::remove);
     private List<String> command = List.of();
     private Pattern ready = Pattern.compile("");
@@ -46,6 +47,7 @@ final class LocalRunner implements Runner {
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }
+        this.clock = FakeTime.isWanted() ? new FakeTime(directory) : null;
         Runtime.getRuntime().addShutdownHook(cleanUp);
     }
 
@@ -84,7 +86,13 @@ final class LocalRunner implements Runner {
 
     @Override
     public void start() {
-        Child started = Child.start(builder(command, LOG));
+        List<String> full = new ArrayList<>();
+        if (clock != null) {
+            full.add("env"); // after the change of user, since libfaketime's shared memory is private to one
+            clock.environment().forEach((name, value) -> full.add(name + "=" + value));
+        }
+        full.addAll(command);
+        Child started = Child.start(builder(full, LOG));
         child = started;
         Process process = started.process();
         await(() -> !process.isAlive() || ready.matcher(read(LOG)).find(), command.get(0), LOG);
@@ -105,6 +113,17 @@ final class LocalRunner implements Runner {
                     "The server's children",
                     LOG);
         }
+        if (running != null && clock != null) {
+            clock.forget(running.process().pid());
+        }
+    }
+
+    @Override
+    public void setClock(Duration offset) {
+        if (clock == null) {
+            throw new IllegalStateException("The server was started without the system property " + FakeTime.PROPERTY);
+        }
+        clock.set(offset);
     }
 
     @Override

@@ -1,5 +1,7 @@
 package dev.holdfast.lock.testkit.servers;
 
+import java.time.Duration;
+
 /** What runs a {@link Server}: a local process or a container. */
 interface Runner {
 
@@ -12,6 +14,10 @@ interface Runner {
     void freeze();
 
     void thaw();
+
+    default void setClock(Duration offset) {
+        throw new IllegalStateException("Only a local server has a clock of its own: set " + FakeTime.PROPERTY);
+    }
 
     void close();
 }

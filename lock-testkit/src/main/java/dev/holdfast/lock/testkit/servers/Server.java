@@ -1,5 +1,7 @@
 package dev.holdfast.lock.testkit.servers;
 
+import java.time.Duration;
+
 /**
  * One server on a loopback port. It is a container where a Docker engine answers, and otherwise a local process; set
  * {@code HOLDFAST_SERVERS=local} to rule containers out. Programs are looked for in the directories of {@code
@@ -44,6 +46,16 @@ public abstract class Server implements AutoCloseable {
     /** Lets a frozen server go on. */
     public final void thaw() {
         runner.thaw();
+    }
+
+    /**
+     * Steps this server's wall clock to the machine's plus {@code offset}, within two seconds. A restart keeps it.
+     *
+     * @throws IllegalStateException unless the system property {@code holdfast.servers.faketime} was true when the
+     *     server started. That makes it a local process, under Debian's faketime
+     */
+    public final void setClock(Duration offset) {
+        runner.setClock(offset);
     }
 
     /** Stops the server, and deletes its files. */
