@@ -14,6 +14,7 @@ import redis.clients.jedis.Jedis;
  * A primary and a replica behind one address, as a managed service has them. A failover moves the address, and leaves
  * the connections to the old primary open.
  */
+@SuppressWarnings("AddressSelection") // the addresses are literal
 final class RedisMoving implements Servers {
     /** Long enough for a holder with the short lease to give up a primary, and for another to take its key. */
     private static final long LINGER_MILLIS = Rules.SHORT_LEASE.multipliedBy(2).toMillis();

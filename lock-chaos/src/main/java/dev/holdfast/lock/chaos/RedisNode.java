@@ -20,6 +20,7 @@ import redis.clients.jedis.Jedis;
  * A place on a host for a Redis server or a sentinel, which saves no data. Clients and other servers know it by its
  * door in the switchboard, which outlasts the servers that come and go behind it.
  */
+@SuppressWarnings("AddressSelection") // the addresses are literal
 final class RedisNode implements AutoCloseable {
     static final String LOOPBACK = "127.0.0.1";
 

@@ -81,9 +81,10 @@ final class RedisShards implements Servers {
                 }),
                 new Fault("move slots", Effect.OUTAGE, pick -> {
                     List<RedisNode> primaries = primaries();
+                    List<List<Integer>> slots =
+                            primaries.stream().map(RedisShards::busySlots).toList();
                     for (int i = 0; i < SHARDS; i++) {
-                        RedisNode from = primaries.get(i);
-                        move(busySlots(from), from, primaries.get((i + 1) % SHARDS));
+                        move(slots.get(i), primaries.get(i), primaries.get((i + 1) % SHARDS));
                     }
                     return this::settle;
                 }),

@@ -24,6 +24,7 @@ import org.jspecify.annotations.Nullable;
  * A place for a ZooKeeper server, in a JVM of its own. All members must share one configuration, so it names them, and
  * each JVM has a hosts file in which its own name is 127.0.0.1 and every other name leads to the switchboard.
  */
+@SuppressWarnings("AddressSelection") // the addresses are literal
 final class ZooKeeperMember implements AutoCloseable {
     static final int PLACES = 4;
     private static final String LOOPBACK = "127.0.0.1";

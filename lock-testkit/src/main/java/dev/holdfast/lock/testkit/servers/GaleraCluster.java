@@ -18,6 +18,7 @@ import java.util.stream.Stream;
  * Three MariaDB nodes in a Galera cluster, always as local processes. All take writes, and they drop a silent node after
  * three seconds. Crash, restart or freeze one at a time, as any {@link Server}. It needs Debian's galera-4 and rsync.
  */
+@SuppressWarnings("AddressSelection") // the addresses are literal
 public final class GaleraCluster implements AutoCloseable {
     private static final String PROVIDER = "/usr/lib/galera/libgalera_smm.so";
     private static final String READY = "(?s)(?=.*ready for connections).*Synchronized with group";

@@ -17,6 +17,7 @@ import java.util.function.IntUnaryOperator;
  * A PostgreSQL primary and its synchronous standby, always as local processes. Crash or freeze either one as any {@link
  * Server}: while the standby is away, commits wait. One thread at a time may change their roles.
  */
+@SuppressWarnings("AddressSelection") // the addresses are literal
 public final class PostgresPair implements AutoCloseable {
     private static final String SYNCHRONOUS = "synchronous_standby_names";
 
