@@ -45,6 +45,9 @@ final class Call extends TimerQueue.Item {
     private final List<Departure> departures = new ArrayList<>(0);
 
     private @Nullable Runnable driver;
+    /** Keeps one repair after another from filling the pool with runs of the driver. */
+    private volatile boolean driverQueued;
+
     private @Nullable LocalQueue queue;
     private boolean hasQueued;
     private long queuedAt;
@@ -71,7 +74,10 @@ final class Call extends TimerQueue.Item {
     }
 
     void driveWith(Runnable asynchronous) {
-        driver = () -> engine.guard.survive(asynchronous);
+        driver = () -> {
+            driverQueued = false;
+            engine.guard.survive(asynchronous);
+        };
     }
 
     CompletableFuture<Boolean> signal() {
@@ -184,10 +190,7 @@ final class Call extends TimerQueue.Item {
     void wake() {
         Runnable asynchronous = driver;
         CompletableFuture<Boolean> current = signal;
-        engine.guard.after(
-                asynchronous == null
-                        ? () -> current.complete(true)
-                        : () -> engine.environment.futures().execute(asynchronous));
+        engine.guard.after(asynchronous == null ? () -> current.complete(true) : () -> dispatch(asynchronous));
     }
 
     void refuse(Throwable refusal) {
@@ -214,12 +217,24 @@ final class Call extends TimerQueue.Item {
         if (!isDecided() && now - timeoutAt < 0) {
             enqueue(true, now);
         }
-        wake();
+        engine.timers.set(this, now + TimerQueue.SOON); // not at once, or its next throw would start the next repair
     }
 
     @Override
     void fire(long now) {
         wake();
+    }
+
+    private void dispatch(Runnable asynchronous) {
+        if (!driverQueued) {
+            driverQueued = true;
+            try {
+                engine.environment.futures().execute(asynchronous);
+            } catch (Throwable e) {
+                driverQueued = false;
+                throw e;
+            }
+        }
     }
 
     private void proceed(long now) {

@@ -7,7 +7,7 @@ import java.util.TreeSet;
  * than it, so a short hold wakes no thread. All of it runs under the guard.
  */
 final class TimerQueue {
-    private static final long SOON = 5 * EngineState.MILLISECOND;
+    static final long SOON = 5 * EngineState.MILLISECOND;
 
     private final Environment environment;
     private final TreeSet<Item> items =
