@@ -80,6 +80,11 @@ final class Call extends TimerQueue.Item {
         };
     }
 
+    @Nullable
+    Runnable driver() {
+        return driver;
+    }
+
     CompletableFuture<Boolean> signal() {
         return signal;
     }

@@ -4,6 +4,7 @@ import dev.holdfast.lock.LockException;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** The calls whose callers do not have an outcome yet, in the order of their arrival. */
@@ -72,6 +73,11 @@ final class Calls {
 
     int waiting() {
         return waiting;
+    }
+
+    /** Returns what completes the futures of the asynchronous ones. */
+    Stream<Runnable> drivers() {
+        return open.stream().flatMap(call -> Stream.ofNullable(call.driver()));
     }
 
     void repair(long now) {

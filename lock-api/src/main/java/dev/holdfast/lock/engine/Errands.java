@@ -4,6 +4,7 @@ import java.util.LinkedHashSet;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
+import java.util.stream.Stream;
 
 /** Tasks that complete a user's future on a pool. Each is kept until it has run to its end, so it may run twice. */
 final class Errands {
@@ -22,6 +23,10 @@ final class Errands {
             engine.timers.set(errand, deadline);
         }
         engine.guard.after(() -> signal.thenRun(() -> engine.guard.survive(errand::dispatch)));
+    }
+
+    Stream<Runnable> tasks() {
+        return open.stream().map(errand -> errand::run);
     }
 
     void repair(long now) {

@@ -21,6 +21,7 @@ final class Guard {
     private final Mender mender;
     private volatile @Nullable Throwable damage;
     private @Nullable List<Runnable> deferred;
+    private boolean repaired;
 
     /** Puts an engine right. Both methods run under the mutex. */
     interface Mender {
@@ -51,6 +52,7 @@ final class Guard {
                     Throwable cause = damage;
                     if (cause != null) {
                         damage = null;
+                        repaired = true;
                         mender.repair(cause);
                     }
                     return change.get();
@@ -107,6 +109,11 @@ final class Guard {
                 }
             }
         }
+    }
+
+    /** Is called under the mutex. */
+    boolean hasSeenThrow() {
+        return repaired || lapse != null;
     }
 
     /** Runs {@code action} when the current section ends, whatever the actions before it throw. */

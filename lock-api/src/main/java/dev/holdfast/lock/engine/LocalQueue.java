@@ -285,6 +285,9 @@ final class LocalQueue {
     private LiveClaim newClaim() {
         Call call = waiters.stream().skip(places.size()).findFirst().orElseThrow();
         LiveClaim claim = new LiveClaim(engine, this, call);
+        if (places.isEmpty() && line.waits) {
+            outlook.conflict = line.outlook.conflict; // which its calls went by until now
+        }
         places.add(claim);
         line.countPlaces(1);
         return claim;

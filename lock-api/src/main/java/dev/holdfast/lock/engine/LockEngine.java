@@ -16,6 +16,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.stream.Stream;
 
 /**
  * The lock over any store. This class drives calls and shuts down; the rules are in its parts.
@@ -239,6 +240,14 @@ public final class LockEngine implements DistributedLock {
             } finally {
                 engine.environment.close();
             }
+            engine.guard.get(this::strandedByThrows).forEach(Runnable::run);
         }
+    }
+
+    /** Returns what completes the futures that are still open after a throw, since no alarm will ring for them. */
+    private List<Runnable> strandedByThrows() {
+        return engine.guard.hasSeenThrow()
+                ? Stream.concat(engine.calls.drivers(), engine.errands.tasks()).toList()
+                : List.of();
     }
 }

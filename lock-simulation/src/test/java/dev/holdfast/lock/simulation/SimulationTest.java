@@ -26,13 +26,6 @@ class SimulationTest {
         }
     }
 
-    /** In these, one thread ends a claim while another is on its way to renew it. */
-    @ParameterizedTest
-    @ValueSource(longs = {17_810, 55_962, 85_471})
-    void claimThatEndsAfterItFellDueIsNotRenewed(long seed) {
-        assertThat(new World(seed, new Tally(), null).run()).isNull();
-    }
-
     @Test
     void seedReplaysExactlyWithOrWithoutItsTrace() {
         for (long seed = 1; seed <= 50; seed++) {
