@@ -32,6 +32,8 @@ final class Client implements Environment, Environment.Source {
     long repliesCutUntil = -1;
     boolean crashed;
     boolean closing;
+    /** Whether its lock has ended its threads. */
+    boolean closed;
     /** Whether one of its connections has stopped working for good. */
     boolean wedged;
     /** Whether its blocking thread has an interrupt pending. */
@@ -194,6 +196,7 @@ final class Client implements Environment, Environment.Source {
 
     @Override
     public void close() {
+        closed = true;
         alarms++;
         ring = () -> {};
     }

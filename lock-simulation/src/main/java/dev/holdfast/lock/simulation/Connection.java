@@ -105,6 +105,7 @@ final class Connection implements LockStore {
     public CompletableFuture<Boolean> leave(Claim claim, boolean used) {
         Ticket ticket = ticket(claim);
         ticket.knownOver = true;
+        ticket.leaving(world.now());
         mayPreempt();
         boolean twice = repeats(world);
         return send("leave", ticket, twice, () -> world.server.leave(ticket, used) || twice, found -> {});
@@ -224,7 +225,15 @@ final class Connection implements LockStore {
         if (!scheduler.preempted && world.isWorking() && dice.percent(scenario.faults())) {
             world.tally.add(Kind.PREEMPTION);
             scheduler.preempted = true;
-            scheduler.runFor(dice.upTo(2 * LATENCY));
+            boolean interrupted = Thread.interrupted(); // the flag is this simulated thread's alone
+            try {
+                scheduler.runFor(dice.upTo(2 * LATENCY));
+            } catch (RuntimeException e) {
+                world.violate("no surprises", e); // the engine would take it for the store's failure
+            }
+            if (interrupted) {
+                Thread.currentThread().interrupt();
+            }
             scheduler.preempted = false;
         }
     }

@@ -208,7 +208,7 @@ final class Referee {
         world.check(client.unendedEvents == 0 || threw, "events", () -> client.name + "'s listener missed an end");
         for (Ticket ticket : client.tickets) {
             world.check(
-                    ticket.settled || ticket.cutOff || client.closing,
+                    ticket.settled || ticket.cutOff || ticket.wasOutwaited() || client.closing,
                     "no orphans",
                     () -> ticket + " was never withdrawn");
         }

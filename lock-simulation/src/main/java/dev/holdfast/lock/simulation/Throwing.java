@@ -51,7 +51,7 @@ final class Throwing {
     }
 
     boolean strikes() {
-        if (!exposed || world.now() > until || !world.dice.percent(percent)) {
+        if (!exposed || client.closed || world.now() > until || !world.dice.percent(percent)) {
             return false;
         }
         world.tally.add(Kind.THROW);

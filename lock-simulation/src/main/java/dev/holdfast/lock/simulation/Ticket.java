@@ -23,11 +23,24 @@ final class Ticket {
     /** Its connection has been closed. */
     boolean cutOff;
 
+    private long firstLeave = Long.MAX_VALUE;
+    private long lastLeave;
+
     Ticket(Client client, Claim claim, StoreSettings settings, long joinedAt) {
         this.client = client;
         this.claim = claim;
         this.settings = settings;
         this.joinedAt = joinedAt;
+    }
+
+    void leaving(long now) {
+        firstLeave = Math.min(firstLeave, now);
+        lastLeave = now;
+    }
+
+    /** Returns whether the client went on sending leaves until the claim must have expired. */
+    boolean wasOutwaited() {
+        return lastLeave - firstLeave > settings.lease().toNanos();
     }
 
     @Override
