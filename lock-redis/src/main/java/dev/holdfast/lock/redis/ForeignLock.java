@@ -9,6 +9,7 @@ package dev.holdfast.lock.redis;
  * @param channels how the names of its channels begin, or empty if its waiters poll
  */
 record ForeignLock(String library, String type, String keyPrefix, String channels) {
+    private static final String SOURCE = Script.read("foreign");
 
     static ForeignLock redisson() {
         return new ForeignLock("Redisson", "hash", "", "redisson_lock__channel");
@@ -20,5 +21,9 @@ record ForeignLock(String library, String type, String keyPrefix, String channel
 
     static ForeignLock plainKeys(String prefix) {
         return new ForeignLock("plain keys", "string", prefix, "");
+    }
+
+    Script script(String leaseMillis) {
+        return Script.of(SOURCE, type, channels, leaseMillis);
     }
 }

@@ -1,10 +1,11 @@
 package dev.holdfast.lock.redis;
 
-import io.lettuce.core.RedisClient;
+import dev.holdfast.lock.spi.Threads;
 import io.lettuce.core.RedisURI;
 import io.lettuce.core.cluster.RedisClusterClient;
+import java.time.Duration;
+import java.util.List;
 import java.util.Objects;
-import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 import org.springframework.data.redis.connection.RedisClusterConfiguration;
 import org.springframework.data.redis.connection.RedisNode;
@@ -20,32 +21,35 @@ final class JedisTopologies {
 
     private JedisTopologies() {}
 
-    static Connector throughLettuce(JedisConnectionFactory factory) {
+    static Connector throughLettuce(
+            JedisConnectionFactory factory, KnownCluster known, Threads threads, Duration lease) {
         if (factory.getClientConfiguration().getSslSocketFactory().isPresent()) {
             throw new UnsupportedOperationException("With Sentinel or a cluster, Jedis's own SSLSocketFactory cannot be"
                     + " carried over. Give RedisBackend a Lettuce client, or use a LettuceConnectionFactory");
         }
-        return factory.isRedisClusterAware()
-                ? cluster(Objects.requireNonNull(factory.getClusterConfiguration()), factory.isUseSsl())
-                : sentinel(Objects.requireNonNull(factory.getSentinelConfiguration()), factory.isUseSsl());
+        if (factory.isRedisSentinelAware()) {
+            return LettuceServer.onOwnClient(
+                    sentinel(Objects.requireNonNull(factory.getSentinelConfiguration()), factory.isUseSsl()), threads);
+        }
+        List<RedisURI> seeds = seeds(Objects.requireNonNull(factory.getClusterConfiguration()), factory.isUseSsl());
+        RedisClusterClient client = RedisClusterClient.create(LettuceClients.newResources(threads), seeds);
+        return new LettuceCluster(() -> client, known, threads, lease, () -> LettuceClients.shutDown(client));
     }
 
-    private static Connector cluster(RedisClusterConfiguration cluster, boolean tls) {
-        RedisClusterClient client = RedisClusterClient.create(cluster.getClusterNodes().stream()
+    private static List<RedisURI> seeds(RedisClusterConfiguration cluster, boolean tls) {
+        return cluster.getClusterNodes().stream()
                 .map(node -> login(at(node), cluster.getUsername(), cluster.getPassword(), tls))
-                .toList());
-        return new LettuceCluster(() -> client, () -> client.shutdown(0, 2, TimeUnit.SECONDS));
+                .toList();
     }
 
-    private static Connector sentinel(RedisSentinelConfiguration group, boolean tls) {
+    private static RedisURI sentinel(RedisSentinelConfiguration group, boolean tls) {
         RedisURI.Builder primary = RedisURI.builder()
                 .withSentinelMasterId(Objects.requireNonNull(group.getMaster()).getName())
                 .withDatabase(group.getDatabase());
         for (RedisNode node : group.getSentinels()) {
             primary.withSentinel(login(at(node), group.getSentinelUsername(), group.getSentinelPassword(), tls));
         }
-        RedisClient client = RedisClient.create(login(primary, group.getUsername(), group.getPassword(), tls));
-        return new LettuceServer(() -> client, () -> client.shutdown(0, 2, TimeUnit.SECONDS));
+        return login(primary, group.getUsername(), group.getPassword(), tls);
     }
 
     private static RedisURI.Builder at(RedisNode node) {

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.lettuce.core.cluster.SlotHash;
 import java.net.URLEncoder;
+import java.util.HexFormat;
 import java.util.List;
 import java.util.stream.IntStream;
 import java.util.zip.CRC32;
@@ -13,9 +14,11 @@ import java.util.zip.CRC32;
  * library's own and comes first, so that braces in a user's key are harmless.
  */
 final class KeyNames {
-    private static final int BUCKETS = 1_024;
-    private static final List<String> TAGS =
-            IntStream.range(0, BUCKETS).mapToObj("{%03x}:"::formatted).toList();
+    static final int BUCKETS = 1_024;
+
+    private static final List<String> TAGS = IntStream.range(0, BUCKETS)
+            .mapToObj(bucket -> '{' + HexFormat.of().toHexDigits(bucket, 3) + "}:")
+            .toList();
 
     private final String prefix;
     /** It is URL-encoded, so that its first colon is its end. */

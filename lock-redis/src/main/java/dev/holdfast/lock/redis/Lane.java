@@ -1,17 +1,14 @@
 package dev.holdfast.lock.redis;
 
 import java.io.IOException;
-import java.util.ArrayDeque;
 import java.util.ArrayList;
+import java.util.LinkedList;
 import java.util.List;
 import java.util.Queue;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.TimeoutException;
-import java.util.concurrent.atomic.AtomicReference;
-import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.Consumer;
-import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -19,242 +16,346 @@ import org.jspecify.annotations.Nullable;
  * stays silent. A request goes out at once if few flights are unanswered. Otherwise it waits, and shares the next flight
  * with those that came meanwhile.
  *
- * <p>The mutex guards all state. Sending, connecting and completing happen outside it. One thread sends at a time, which
- * keeps the order. Whoever removes a flight from {@code flights} completes it.
+ * <p>The monitor guards all state. Planning, sending, connecting and completing happen outside it. One thread sends at a
+ * time, which keeps the order. Whoever removes a flight from its link, or the link from the lane, completes the flight.
+ *
+ * <p>Any step may throw. All that it can leave half done belongs to a link with an unanswered flight, which {@link #watch}
+ * gives up. The queues are linked lists, since an ArrayDeque that fails to grow loses all that it holds.
  */
+@SuppressWarnings("JdkObsolete")
 final class Lane {
     /** Keeps one script call to a few milliseconds. */
     private static final int MAX_BATCH = 250;
 
     private static final int MAX_QUEUED = 1_000_000;
-    /** A client library may stay in a connection attempt long after the lane has given up on it. */
-    private static final int MAX_ATTEMPTS = 4;
 
     private final Owner owner;
-    private final Background background;
+    private final Attempts connecting;
     private final int maxFlights;
     private final long patience;
-    private final ReentrantLock mutex = new ReentrantLock();
-    private final ArrayDeque<Request> queue = new ArrayDeque<>();
-    private final Queue<Flight> commands = new ArrayDeque<>();
-    private final Queue<Flight> flights = new ArrayDeque<>();
 
-    private Connector.@Nullable Wire wire;
-    private boolean fresh;
-    private boolean retiring;
-    private boolean sending;
-    private boolean connecting;
+    private Queue<Request> queue = new LinkedList<>();
+    private Queue<Command> commands = new LinkedList<>();
+    private @Nullable Link link;
+    /** A newer connection, which takes over once the link's flights are answered. */
+    private @Nullable Link spare;
+
     private boolean closed;
-    private int attempts;
     private int silences;
     /** When the server last showed life, or the present wait for it began. */
     private long quietSince;
 
-    /** Commands that are sent together, and what becomes of their replies. */
-    record Flight(List<List<String>> commands, Consumer<List<Object>> onReplies, Consumer<Throwable> onFailure) {}
+    private long lookedUpAt;
+
+    /** Commands that are sent together, and what becomes of their replies. If that throws, the requests fail. */
+    record Plan(List<List<String>> commands, Consumer<List<Object>> onReplies) {}
 
     /** What a lane needs of its primary. */
     interface Owner {
-        Connector.Wire open(Runnable onBreak);
-
-        /** Makes the flight of some requests. It is called under the mutex. */
-        Flight plan(List<Request> requests, boolean newConnection);
+        Session open(Runnable onBreak);
 
         void connectionFailed();
     }
 
-    Lane(Owner owner, Background background, int maxFlights, long patience) {
+    /** A command that is no script. */
+    private record Command(List<String> words, CompletableFuture<List<?>> reply) {
+        Plan plan() {
+            return new Plan(List.of(words), replies -> reply.complete(ErrorReply.orThrow(replies.get(0))));
+        }
+    }
+
+    /** Carries a command, or else requests. A link's first may have neither, and then only looks at the server. */
+    private static final class Flight {
+        final List<Request> requests;
+
+        @Nullable
+        Command command;
+
+        Flight(int capacity) {
+            requests = new ArrayList<>(capacity);
+        }
+
+        void fail(Throwable failure) {
+            Request.fail(requests, failure);
+            if (command != null) {
+                command.reply.completeExceptionally(failure);
+            }
+        }
+    }
+
+    /** One connection, and the flights on it. */
+    private static final class Link {
+        final Session session;
+        final Queue<Flight> flights = new LinkedList<>();
+        boolean used;
+        boolean commandsTurn;
+        boolean sending;
+        boolean retiring;
+
+        Link(Session session) {
+            this.session = session;
+        }
+    }
+
+    Lane(Owner owner, Router router, int maxFlights) {
         this.owner = owner;
-        this.background = background;
+        this.connecting = new Attempts(router, this::connect);
         this.maxFlights = maxFlights;
-        this.patience = patience;
+        this.patience = router.patience;
     }
 
     void submit(List<Request> requests) {
-        if (!locked(() -> !closed && queue.size() < MAX_QUEUED && queue.addAll(requests))) {
-            fail(requests, new RejectedExecutionException("the connection is closed, or has too many unsent requests"));
+        boolean accepted;
+        synchronized (this) {
+            accepted = !closed && queue.size() < MAX_QUEUED;
+            if (accepted) {
+                expectWork();
+                requests.forEach(queue::add);
+            }
+        }
+        if (!accepted) {
+            Request.fail(
+                    requests,
+                    new RejectedExecutionException("the connection is closed, or has too many unsent requests"));
         }
         pump();
     }
 
     /** Sends a command that is no script. */
-    CompletableFuture<List<?>> command(String... command) {
-        CompletableFuture<List<?>> reply = new CompletableFuture<>();
-        Consumer<List<Object>> onReplies = replies -> {
-            if (replies.get(0) instanceof ErrorReply error) {
-                reply.completeExceptionally(error);
-            } else {
-                reply.complete((List<?>) replies.get(0));
+    CompletableFuture<List<?>> command(String... words) {
+        Command command = new Command(List.of(words), new CompletableFuture<>());
+        synchronized (this) {
+            if (closed || commands.size() >= MAX_BATCH) {
+                return CompletableFuture.failedFuture(
+                        new RejectedExecutionException("the connection is closed or behind"));
             }
-        };
-        Flight flight = new Flight(List.of(List.of(command)), onReplies, reply::completeExceptionally);
-        if (!locked(() -> !closed && commands.size() < MAX_BATCH && commands.add(flight))) {
-            reply.completeExceptionally(new RejectedExecutionException("the connection is closed or behind"));
+            expectWork();
+            commands.add(command);
         }
         pump();
-        return reply;
+        return command.reply;
     }
 
-    /** Has the connection replaced once its flights are answered. */
-    void retire() {
-        locked(() -> retiring = wire != null);
+    /** Has the connection closed once its flights are answered. The next request makes a new one. */
+    synchronized void retire() {
+        if (link != null) {
+            link.retiring = true;
+        }
+    }
+
+    /** Is {@link #retire} for a connection whose address was looked up before {@code time}. */
+    synchronized void retireIfOlderThan(long time) {
+        if (link != null && link.session.lookedUpAt - time < 0) {
+            link.retiring = true;
+        }
+    }
+
+    /** Looks the address up again, unless that was tried since {@code time}. The connection serves until a new one can. */
+    void lookUpIfNotSince(long time) {
+        synchronized (this) {
+            if (link == null || lookedUpAt - time >= 0) {
+                return;
+            }
+        }
+        connecting.begin();
     }
 
     /** Gives up on a server that has been silent for too long. Patience grows, so that a slow one gets through. */
     void watch(long now) {
-        abandonIf(
-                () -> {
-                    long limit = patience << Math.min(silences, 2);
-                    boolean silent = (connecting || !flights.isEmpty()) && now - quietSince > limit;
-                    silences += silent ? 1 : 0;
-                    return silent;
-                },
-                () -> new TimeoutException("Redis stayed silent, so its connection was given up"));
+        Link current;
+        synchronized (this) {
+            current = link;
+            boolean waits = current == null ? hasWork() : !current.flights.isEmpty();
+            if (!waits || now - quietSince <= patience << Math.min(silences, 2)) {
+                return;
+            }
+            silences++;
+        }
+        abandon(current, new TimeoutException("Redis stayed silent, so its connection was given up"));
+    }
+
+    /** Does whatever is due: connecting, sending, or closing a retired connection. */
+    void pump() {
+        for (Runnable step = nextStep(); step != null; step = nextStep()) {
+            step.run();
+        }
+        boolean needsLink;
+        synchronized (this) {
+            needsLink = link == null && hasWork();
+        }
+        if (needsLink) {
+            connecting.begin();
+        }
     }
 
     void close() {
-        abandonIf(() -> closed = true, () -> new IOException("the connection was closed"));
-    }
-
-    static void fail(List<Request> requests, Throwable failure) {
-        requests.forEach(request -> request.reply().completeExceptionally(failure));
-    }
-
-    private void pump() {
-        for (Runnable step = locked(this::nextStep); step != null; step = locked(this::nextStep)) {
-            step.run();
-        }
-    }
-
-    private @Nullable Runnable nextStep() {
-        Connector.Wire current = wire;
-        if (sending || connecting || (queue.isEmpty() && commands.isEmpty())) {
-            return null;
-        }
-        if (current == null) {
-            connecting = true;
-            quietSince = System.nanoTime();
-            if (attempts == MAX_ATTEMPTS) {
-                return null; // one of them may yet succeed
+        Link current;
+        do {
+            synchronized (this) {
+                closed = true;
+                current = link;
             }
-            attempts++;
-            return () -> background.run(this::connect);
-        }
-        if (flights.size() >= (retiring ? 1 : maxFlights)) {
-            return null;
-        }
-        if (retiring) {
-            wire = null;
-            return current::close;
-        }
-        if (flights.isEmpty()) {
+            abandon(current, new IOException("the connection was closed"));
+        } while (current != null);
+    }
+
+    private boolean hasWork() {
+        return !queue.isEmpty() || !commands.isEmpty();
+    }
+
+    private void expectWork() {
+        if (link == null && !hasWork()) {
             quietSince = System.nanoTime();
         }
-        Flight flight = commands.isEmpty() ? takeBatch() : commands.remove();
-        flights.add(flight);
-        sending = true;
-        return () -> send(current, flight);
     }
 
-    private Flight takeBatch() {
-        List<Request> batch = new ArrayList<>(Math.min(queue.size(), MAX_BATCH));
-        while (batch.size() < MAX_BATCH && !queue.isEmpty()) {
-            batch.add(queue.remove());
+    private void dropLink() {
+        link = spare;
+        spare = null;
+        quietSince = System.nanoTime();
+    }
+
+    private synchronized @Nullable Runnable nextStep() {
+        Link current = link;
+        if (closed || current == null || current.sending) {
+            return null;
         }
-        boolean first = fresh;
-        fresh = false;
-        return owner.plan(batch, first);
+        if (current.retiring) {
+            if (!current.flights.isEmpty()) {
+                return null;
+            }
+            Runnable closing = current.session.wire::close;
+            dropLink();
+            return closing;
+        }
+        if (current.flights.size() >= maxFlights || (current.used && !hasWork())) {
+            return null;
+        }
+        if (current.flights.isEmpty()) {
+            quietSince = System.nanoTime();
+        }
+        Flight flight = new Flight(Math.min(queue.size(), MAX_BATCH));
+        Runnable sending = () -> send(current, flight);
+        current.flights.add(flight);
+        current.sending = true;
+        if (current.used && (current.commandsTurn || queue.isEmpty())) {
+            flight.command = commands.poll();
+        }
+        while (flight.command == null && flight.requests.size() < MAX_BATCH && !queue.isEmpty()) {
+            flight.requests.add(queue.remove());
+        }
+        current.commandsTurn = flight.command == null;
+        current.used = true;
+        return sending;
     }
 
-    private void send(Connector.Wire current, Flight flight) {
-        CompletableFuture<List<Object>> sent;
+    private void send(Link current, Flight flight) {
         try {
-            sent = current.send(flight.commands());
-        } catch (RuntimeException e) {
-            sent = CompletableFuture.failedFuture(e);
-        }
-        locked(() -> sending = false);
-        sent.whenComplete((replies, failure) -> {
-            if (failure != null) {
-                abandonIf(() -> wire == current, () -> failure);
-            } else if (locked(() -> landed(flight))) {
-                pump(); // first, so that the server works while callers are woken
-                flight.onReplies().accept(replies);
+            Plan plan = flight.command == null ? current.session.plan(flight.requests) : flight.command.plan();
+            CompletableFuture<List<Object>> sent = current.session.wire.send(plan.commands);
+            synchronized (this) {
+                current.sending = false;
             }
-        });
+            sent.whenComplete((replies, failure) -> {
+                if (failure == null) {
+                    land(current, flight, plan, replies);
+                } else {
+                    abandon(current, failure);
+                }
+            });
+        } catch (Throwable e) {
+            abandon(current, e);
+        }
     }
 
-    @SuppressWarnings("ReferenceEquality") // two flights can carry equal commands
-    private boolean landed(Flight flight) {
-        if (!flights.removeIf(unanswered -> unanswered == flight)) {
-            return false;
+    private void land(Link current, Flight flight, Plan plan, List<Object> replies) {
+        synchronized (this) {
+            if (link != current || !current.flights.remove(flight)) {
+                return;
+            }
+            long now = System.nanoTime();
+            silences = now - quietSince < patience ? 0 : silences;
+            quietSince = now;
         }
-        long now = System.nanoTime();
-        silences = now - quietSince < patience ? 0 : silences;
-        quietSince = now;
-        return true;
+        try {
+            pump(); // first, so that the server works while callers are woken
+            plan.onReplies.accept(replies);
+        } catch (Throwable e) {
+            flight.fail(e);
+        }
     }
 
     private void connect() {
-        AtomicReference<Connector.@Nullable Wire> made = new AtomicReference<>();
+        synchronized (this) {
+            lookedUpAt = System.nanoTime();
+        }
         try {
-            Connector.Wire opened = owner.open(() -> abandonIf(
-                    () -> wire != null && wire == made.get(), () -> new IOException("the connection to Redis broke")));
-            made.set(opened);
-            if (!locked(() -> adopt(opened))) {
-                opened.close();
+            CompletableFuture<Boolean> broken = new CompletableFuture<>();
+            Link opened = new Link(owner.open(() -> broken.complete(true)));
+            Link unwanted = adopt(opened);
+            broken.thenRun(() -> broke(opened));
+            if (unwanted != null) {
+                unwanted.session.wire.close();
             }
-        } catch (RuntimeException e) {
-            abandonIf(() -> --attempts >= 0 && connecting, () -> e);
+        } catch (Throwable e) {
+            abandon(null, e);
         }
         pump();
     }
 
-    private boolean adopt(Connector.Wire opened) {
-        attempts--;
-        if (closed || wire != null) {
-            return false;
+    /** Prefers the connection that was looked up last, and returns the one that is left over. */
+    private synchronized @Nullable Link adopt(Link opened) {
+        Link newest = spare != null ? spare : link;
+        if (closed || (newest != null && opened.session.lookedUpAt - newest.session.lookedUpAt < 0)) {
+            return opened;
         }
-        wire = opened;
-        fresh = true;
-        connecting = false;
-        retiring = false;
-        return true;
+        Link unwanted = spare;
+        if (link == null) {
+            link = opened;
+        } else {
+            link.retiring = true;
+            spare = opened;
+        }
+        return unwanted;
     }
 
-    /** Closes the connection and fails everything, sent or not: callers know best what is still worth trying. */
-    private void abandonIf(Supplier<Boolean> condition, Supplier<Throwable> reason) {
-        List<Consumer<Throwable>> victims = new ArrayList<>();
-        boolean abandoned = locked(() -> {
-            if (!condition.get()) {
-                return false;
-            }
-            Connector.Wire old = wire;
-            if (old != null) {
-                victims.add(failure -> old.close());
-            }
-            flights.forEach(flight -> victims.add(flight.onFailure()));
-            commands.forEach(flight -> victims.add(flight.onFailure()));
-            List<Request> unsent = List.copyOf(queue);
-            victims.add(failure -> fail(unsent, failure));
-            List.of(flights, commands, queue).forEach(Queue::clear);
-            wire = null;
-            connecting = false;
-            return true;
-        });
-        if (abandoned) {
-            owner.connectionFailed();
-            Throwable failure = reason.get();
-            victims.forEach(victim -> victim.accept(failure));
+    private void broke(Link broken) {
+        synchronized (this) {
+            broken.retiring = true; // in case it is the spare
         }
+        abandon(broken, new IOException("the connection to Redis broke"));
     }
 
-    private <T extends @Nullable Object> T locked(Supplier<T> section) {
-        mutex.lock();
+    /**
+     * Closes the connection and fails everything, sent or not: callers know best what is still worth trying. It does nothing
+     * if the lane has moved on from {@code failed}, which is null for the lack of a connection.
+     */
+    private void abandon(@Nullable Link failed, Throwable failure) {
+        Queue<Request> noRequests = new LinkedList<>();
+        Queue<Command> noCommands = new LinkedList<>();
+        Queue<Request> unsentRequests;
+        Queue<Command> unsentCommands;
+        synchronized (this) {
+            if (link != failed) {
+                return;
+            }
+            dropLink();
+            unsentRequests = queue;
+            unsentCommands = commands;
+            queue = noRequests;
+            commands = noCommands;
+        }
         try {
-            return section.get();
+            if (failed != null) {
+                failed.session.wire.close();
+            }
+            owner.connectionFailed();
         } finally {
-            mutex.unlock();
+            if (failed != null) {
+                failed.flights.forEach(flight -> flight.fail(failure));
+            }
+            Request.fail(unsentRequests, failure);
+            unsentCommands.forEach(command -> command.reply.completeExceptionally(failure));
         }
     }
 }

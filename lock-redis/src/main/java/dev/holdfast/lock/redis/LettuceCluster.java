@@ -1,23 +1,19 @@
 package dev.holdfast.lock.redis;
 
+import dev.holdfast.lock.spi.Threads;
 import io.lettuce.core.RedisClient;
 import io.lettuce.core.RedisException;
 import io.lettuce.core.RedisURI;
 import io.lettuce.core.cluster.RedisClusterClient;
-import io.lettuce.core.cluster.SlotHash;
-import io.lettuce.core.cluster.models.partitions.ClusterPartitionParser;
-import io.lettuce.core.cluster.models.partitions.Partitions;
 import io.lettuce.core.cluster.models.partitions.RedisClusterNode;
-import io.lettuce.core.cluster.models.partitions.RedisClusterNode.NodeFlag;
-import io.lettuce.core.codec.StringCodec;
 import java.time.Duration;
-import java.util.Arrays;
-import java.util.LinkedHashMap;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.Comparator;
 import java.util.List;
-import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.TimeUnit;
-import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -27,22 +23,28 @@ import org.jspecify.annotations.Nullable;
  * would send WAIT to the wrong node and repeat commands, and its refresh waits for every node, even a frozen one.
  */
 final class LettuceCluster implements Connector {
-    private static final Duration REFRESH_TIMEOUT = Duration.ofSeconds(1);
+    private static final List<String> NODES = List.of("CLUSTER", "NODES");
+    private static final Duration HEAD_START = Duration.ofMillis(200);
 
     private final Supplier<RedisClusterClient> cluster;
+    private final KnownCluster known;
+    private final Duration lease;
     private final Runnable onClose;
     private final LettuceWires wires = new LettuceWires();
-    private final AtomicInteger turn = new AtomicInteger();
-    private volatile Layout layout = new Layout(Map.of(), List.of());
-    private int failedRefreshes;
+    private final LettuceSurvey survey;
     private @Nullable RedisClient nodeClient;
 
-    /** Every node by its address, and the address of each slot's primary. */
-    private record Layout(Map<String, RedisURI> nodes, List<String> bySlot) {}
-
-    LettuceCluster(Supplier<RedisClusterClient> cluster, Runnable onClose) {
+    LettuceCluster(
+            Supplier<RedisClusterClient> cluster,
+            KnownCluster known,
+            Threads threads,
+            Duration lease,
+            Runnable onClose) {
         this.cluster = cluster;
+        this.known = known;
+        this.lease = lease;
         this.onClose = onClose;
+        this.survey = new LettuceSurvey(threads, wires);
     }
 
     @Override
@@ -52,105 +54,134 @@ final class LettuceCluster implements Connector {
 
     @Override
     public List<String> primaries() {
-        return layout.bySlot.stream().distinct().toList();
+        return view().primaries();
     }
 
     @Override
     public String primaryOf(int slot) {
-        return layout.bySlot.get(slot);
+        return view().primaryOf(slot).address();
     }
 
-    /** Asks one node, a different one each time. It is never called by two threads at once. */
+    @Override
+    public boolean isOurs(String nodes) {
+        return known.isOurs(ClusterView.idsIn(nodes));
+    }
+
+    /** Asks the known nodes and then the seeds, until one speaks for the known cluster. */
     @Override
     public void refresh() {
-        if (failedRefreshes >= layout.nodes.size()) {
-            // At the start, or when no known node is left: the client's seeds may lead to new ones.
-            if (!layout.nodes.isEmpty()) {
-                cluster.get().refreshPartitions();
-            }
-            Partitions known = cluster.get().getPartitions();
-            adopt(known, known.getPartition(0).getUri());
+        if (known.view() == null) {
+            known.begin(firstView());
             return;
         }
-        failedRefreshes++;
-        RedisURI asked = nextNode();
-        RedisURI impatient =
-                RedisURI.builder(asked).withTimeout(REFRESH_TIMEOUT).build();
-        try (var connection = nodeClient().connect(StringCodec.UTF8, impatient)) {
-            String nodes = connection.sync().clusterNodes();
-            Partitions told = ClusterPartitionParser.parse(nodes);
-            told.stream()
-                    .filter(node -> node.is(NodeFlag.MYSELF) && !hasAddress(node))
-                    .forEach(node -> node.setUri(asked));
-            adopt(told, asked);
+        List<RedisURI> nodes = nodesInAnyOrder();
+        List<RedisURI> servers = new ArrayList<>(nodes);
+        servers.addAll(LettuceClients.seedsOf(cluster.get()));
+        List<ClusterView> views = new ArrayList<>();
+        AtomicBoolean followed = new AtomicBoolean();
+        List<LettuceSurvey.Answer> answers = survey.ask(nodeClient(), servers, NODES, HEAD_START, told -> {
+            followed.set(known.follow(addLast(told, views)));
+            return followed.get();
+        });
+        if (followed.get()) {
+            return;
+        }
+        boolean allAnswered =
+                answers.stream().map(LettuceSurvey.Answer::server).toList().containsAll(nodes);
+        if (!known.settle(views, allAnswered, lease)) {
+            throw new RedisException("No node that answered belongs to the cluster that keeps these locks");
         }
     }
 
     @Override
     public Wire open(String primary, Runnable onBreak) {
-        RedisURI node = layout.nodes.get(primary);
-        if (node == null) {
-            throw new RedisException(primary + " is no longer in the cluster");
-        }
-        return wires.add(nodeClient().connect(StringCodec.UTF8, node), onBreak);
+        RedisURI node = view().nodes().stream()
+                .filter(candidate -> candidate.address().equals(primary))
+                .findFirst()
+                .orElseThrow(() -> new RedisException(primary + " is no longer in the cluster"))
+                .uri();
+        return wires.open(nodeClient(), node, onBreak);
     }
 
     /** A cluster passes each message to all of its nodes, so any will do. */
     @Override
     public Runnable subscribe(String channel, Consumer<String> onMessage, Runnable onBreak) {
-        return wires.subscribe(nodeClient().connectPubSub(StringCodec.UTF8, nextNode()), channel, onMessage, onBreak);
+        return wires.subscribe(
+                LettuceWires.connectPubSub(nodeClient(), nodesInAnyOrder().get(0)), channel, onMessage, onBreak);
     }
 
     @Override
     public void close() {
-        wires.close();
-        synchronized (this) {
-            if (nodeClient != null) {
-                nodeClient.shutdown(0, 2, TimeUnit.SECONDS);
+        try {
+            wires.close();
+            synchronized (this) {
+                if (nodeClient != null) {
+                    LettuceClients.awaitClosing(nodeClient.shutdownAsync(0, 1, TimeUnit.SECONDS));
+                }
             }
+        } finally {
+            onClose.run();
         }
-        onClose.run();
+    }
+
+    private ClusterView view() {
+        return Objects.requireNonNull(known.view());
+    }
+
+    /** Those that the cluster holds to be failing come last. */
+    private List<RedisURI> nodesInAnyOrder() {
+        List<ClusterView.Node> nodes = new ArrayList<>(view().nodes());
+        Collections.shuffle(nodes);
+        return nodes.stream()
+                .sorted(Comparator.comparing(ClusterView.Node::failing))
+                .map(ClusterView.Node::uri)
+                .toList();
+    }
+
+    private ClusterView firstView() {
+        List<RedisURI> seeds = LettuceClients.seedsOf(cluster.get());
+        try {
+            return viewOf(seeds.isEmpty() ? clientsNodes() : seeds);
+        } catch (RuntimeException e) {
+            // A client that has been running may know nodes that have replaced its seeds.
+            if (seeds.isEmpty() || Diagnosis.isRefusal(e, true)) {
+                throw e;
+            }
+            return viewOf(clientsNodes());
+        }
+    }
+
+    private List<RedisURI> clientsNodes() {
+        return cluster.get().getPartitions().stream()
+                .map(RedisClusterNode::getUri)
+                .toList();
+    }
+
+    private ClusterView viewOf(List<RedisURI> seeds) {
+        List<ClusterView> views = new ArrayList<>();
+        survey.ask(nodeClient(), seeds, NODES, Duration.ZERO, told -> {
+            ClusterView last = addLast(told, views);
+            return last.slots() > 0 && 2 * KnownCluster.tellersIn(last, views) > seeds.size();
+        });
+        return KnownCluster.mostShared(views)
+                .orElseThrow(() -> new RedisException("No node that answered is in a cluster that serves slots"));
+    }
+
+    private static ClusterView addLast(List<LettuceSurvey.Answer> answers, List<ClusterView> views) {
+        LettuceSurvey.Answer last = answers.get(answers.size() - 1);
+        ClusterView view = new ClusterView(String.valueOf(last.reply().get(0)), last.server());
+        views.add(view);
+        return view;
     }
 
     /** Follows the cluster client's threads, since Spring ends them and makes new ones when its factory restarts. */
     private synchronized RedisClient nodeClient() {
         RedisClusterClient current = cluster.get();
         if (nodeClient == null || !nodeClient.getResources().equals(current.getResources())) {
-            nodeClient = RedisClient.create(current.getResources());
-            nodeClient.setOptions(current.getOptions());
+            RedisClient made = RedisClient.create(current.getResources());
+            made.setOptions(current.getOptions());
+            nodeClient = made;
         }
         return nodeClient;
-    }
-
-    private RedisURI nextNode() {
-        List<RedisURI> nodes = List.copyOf(layout.nodes.values());
-        return nodes.get(Math.floorMod(turn.getAndIncrement(), nodes.size()));
-    }
-
-    private void adopt(Partitions partitions, RedisURI settings) {
-        Map<String, RedisURI> nodes = new LinkedHashMap<>();
-        String[] bySlot = new String[SlotHash.SLOT_COUNT];
-        partitions.stream().filter(LettuceCluster::hasAddress).forEach(node -> {
-            RedisURI at = node.getUri();
-            String address = at.getHost() + ':' + at.getPort();
-            nodes.put(
-                    address,
-                    RedisURI.builder(settings)
-                            .withHost(at.getHost())
-                            .withPort(at.getPort())
-                            .build());
-            if (node.is(NodeFlag.UPSTREAM)) {
-                node.forEachSlot(slot -> bySlot[slot] = address);
-            }
-        });
-        // A slot that nobody serves goes to any node, which answers with the reason.
-        String any = nodes.keySet().iterator().next();
-        Arrays.setAll(bySlot, slot -> Objects.requireNonNullElse(bySlot[slot], any));
-        layout = new Layout(nodes, Arrays.asList(bySlot));
-        failedRefreshes = 0;
-    }
-
-    private static boolean hasAddress(RedisClusterNode node) {
-        return node.getUri() != null && node.getUri().getHost() != null && !node.is(NodeFlag.NOADDR);
     }
 }

@@ -14,14 +14,22 @@ import io.lettuce.core.protocol.CommandType;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+import org.jspecify.annotations.Nullable;
 
-/** A Lettuce connection that is closed when it breaks, before Lettuce can reconnect it and send its commands again. */
+/**
+ * A Lettuce connection that is closed when it breaks, before Lettuce can reconnect it and send its commands again.
+ *
+ * <p>When an Error interrupts its decoding, Lettuce fails the oldest command and carries on, so that each later command
+ * gets the reply to the one before. So after any failure but a server's error, no reply on this connection counts.
+ */
 final class LettuceWire implements Connector.Wire {
     /** Completes when the connection is closed. */
     final CompletableFuture<?> closed;
 
     private final StatefulConnection<String, String> connection;
     private final CompletableFuture<Boolean> closing = new CompletableFuture<>();
+    private volatile @Nullable Throwable fault;
 
     LettuceWire(StatefulConnection<String, String> connection, Runnable onBreak) {
         this.connection = connection;
@@ -48,7 +56,7 @@ final class LettuceWire implements Connector.Wire {
             for (int i = 1; i < command.size(); i++) {
                 arguments.add(command.get(i).getBytes(UTF_8));
             }
-            batch.add(new AsyncCommand<>(new Command<>(
+            batch.add(new Sent(new Command<>(
                     CommandType.valueOf(command.get(0)), new NestedMultiOutput<>(StringCodec.UTF8), arguments)));
         }
         if (batch.size() == 1) {
@@ -57,8 +65,7 @@ final class LettuceWire implements Connector.Wire {
             connection.dispatch(batch);
         }
         return CompletableFuture.allOf(batch.toArray(CompletableFuture<?>[]::new))
-                .handle((unused, failure) ->
-                        batch.stream().map(LettuceWire::replyOf).toList());
+                .handle((unused, failure) -> batch.stream().map(this::replyOf).toList());
     }
 
     @Override
@@ -66,9 +73,31 @@ final class LettuceWire implements Connector.Wire {
         closing.complete(true);
     }
 
-    private static Object replyOf(AsyncCommand<String, String, List<Object>> command) {
+    private Object replyOf(AsyncCommand<String, String, List<Object>> command) {
+        if (fault != null) {
+            throw new CompletionException(fault);
+        }
         return command.getOutput().hasError()
                 ? new ErrorReply(command.getOutput().getError())
                 : command.join();
+    }
+
+    /** A server's error does not come this way. */
+    private final class Sent extends AsyncCommand<String, String, List<Object>> {
+        Sent(Command<String, String, List<Object>> command) {
+            super(command);
+        }
+
+        @Override
+        public boolean completeExceptionally(Throwable failure) {
+            if (fault == null) {
+                fault = failure;
+            }
+            try {
+                return super.completeExceptionally(failure);
+            } finally {
+                close(); // which ends the commands that would wait for one reply too many
+            }
+        }
     }
 }

@@ -3,13 +3,12 @@ package dev.holdfast.lock.redis;
 import dev.holdfast.lock.spi.LockBackend;
 import dev.holdfast.lock.spi.LockStore;
 import dev.holdfast.lock.spi.StoreSettings;
+import dev.holdfast.lock.spi.Threads;
 import io.lettuce.core.RedisClient;
 import io.lettuce.core.RedisURI;
 import io.lettuce.core.cluster.RedisClusterClient;
 import java.util.Locale;
 import java.util.Objects;
-import java.util.concurrent.TimeUnit;
-import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -17,7 +16,7 @@ import org.jspecify.annotations.Nullable;
  * client that it was given.
  */
 public final class RedisBackend implements LockBackend {
-    private final Supplier<Connector> connector;
+    private final Connector.Factory connector;
     private final String keyPrefix;
     private final int replicaAcks;
     private final @Nullable ForeignLock sharedWith;
@@ -52,13 +51,15 @@ public final class RedisBackend implements LockBackend {
     /** Returns a builder for the server or the Sentinel group of the URI with which {@code client} was created. */
     public static Builder builder(RedisClient client) {
         Objects.requireNonNull(client, "client");
-        return new Builder(() -> new LettuceServer(() -> client, () -> {}));
+        return new Builder((threads, lease, warnings) -> new LettuceServer(() -> client, threads, () -> {}));
     }
 
     /** Returns a builder for a cluster. */
     public static Builder builder(RedisClusterClient client) {
         Objects.requireNonNull(client, "client");
-        return new Builder(() -> new LettuceCluster(() -> client, () -> {}));
+        KnownCluster known = new KnownCluster();
+        return new Builder(
+                (threads, lease, warnings) -> new LettuceCluster(() -> client, known, threads, lease, () -> {}));
     }
 
     /**
@@ -77,18 +78,28 @@ public final class RedisBackend implements LockBackend {
      */
     public static Builder builder(RedisURI uri) {
         Objects.requireNonNull(uri, "uri");
-        return new Builder(() -> {
-            RedisClient client = RedisClient.create(uri);
-            return new LettuceServer(() -> client, () -> client.shutdown(0, 2, TimeUnit.SECONDS));
-        });
+        return new Builder((threads, lease, warnings) -> LettuceServer.onOwnClient(uri, threads));
     }
 
     @Override
     public LockStore open(StoreSettings settings) {
-        RedisStore store = new RedisStore(
-                new Router(connector.get(), settings, replicaAcks), keyPrefix, settings, sharedWith == null);
-        store.start();
-        return sharedWith == null ? store : new SharedStore(store, sharedWith, settings);
+        Threads threads = new Threads("redis");
+        Runnable cleanUp = threads::close;
+        try {
+            Warnings warnings = new Warnings();
+            Router router = new Router(
+                    connector.make(threads, settings.lease(), warnings), threads, warnings, settings, replicaAcks);
+            cleanUp = router::close;
+            RedisStore store = new RedisStore(router, keyPrefix, settings, sharedWith);
+            return sharedWith == null ? store : new SharedStore(store, sharedWith, settings);
+        } catch (Throwable e) {
+            try {
+                cleanUp.run();
+            } catch (RuntimeException | LinkageError also) {
+                e.addSuppressed(also);
+            }
+            throw e instanceof UnsupportedOperationException unsupported ? unsupported : Diagnosis.of(e);
+        }
     }
 
     @SuppressWarnings("UnusedException") // its message quotes the URI, password and all
@@ -110,12 +121,12 @@ public final class RedisBackend implements LockBackend {
 
     /** The settings of a Redis backend. Each setter refuses a bad value at once. */
     public static final class Builder {
-        private final Supplier<Connector> connector;
+        private final Connector.Factory connector;
         private String keyPrefix = "holdfast:";
         private int replicaAcks = Replicas.AUTOMATIC;
         private @Nullable ForeignLock sharedWith;
 
-        Builder(Supplier<Connector> connector) {
+        Builder(Connector.Factory connector) {
             this.connector = connector;
         }
 

@@ -7,13 +7,18 @@ import dev.holdfast.lock.spi.Claim;
 import dev.holdfast.lock.spi.LockStore;
 import dev.holdfast.lock.spi.RefusedException;
 import dev.holdfast.lock.spi.Standing;
+import dev.holdfast.lock.spi.StoreReport;
 import dev.holdfast.lock.spi.StoreSettings;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.TimeoutException;
+import org.jspecify.annotations.Nullable;
 
 /** The seam on Redis. The rules are in the Lua files, and the {@link Router} carries requests to them. */
 final class RedisStore implements LockStore {
@@ -23,29 +28,28 @@ final class RedisStore implements LockStore {
     private final Transitions transitions;
     private final WakeUps wakeUps;
     private final boolean grantsAreFinal;
+    private final StoreReport report;
 
-    /** A hand-over only prompts a renewal unless {@code grantsAreFinal}, which is false if more must be taken. */
-    RedisStore(Router router, String keyPrefix, StoreSettings settings, boolean grantsAreFinal) {
+    /** Checks the server. With a {@code foreign} lock more must be taken, so a hand-over only prompts a renewal. */
+    RedisStore(Router router, String keyPrefix, StoreSettings settings, @Nullable ForeignLock foreign)
+            throws ExecutionException, TimeoutException, InterruptedException {
         this.router = router;
         this.names = new KeyNames(keyPrefix, settings.namespace());
         this.transitions = new Transitions(names, settings);
         this.wakeUps = new WakeUps(router, names.channels() + settings.clientId(), this::handedOver);
-        this.grantsAreFinal = grantsAreFinal;
-    }
-
-    void start() {
-        try {
-            new StartCheck(router, transitions).run(wakeUps);
-            router.startWatching();
-        } catch (RuntimeException e) {
-            close();
-            throw e;
-        }
+        this.grantsAreFinal = foreign == null;
+        Script foreignTrial = foreign == null ? null : foreign.script(Transitions.TRIAL_LEASE);
+        this.report = new StartCheck(router, transitions).run(wakeUps, foreignTrial, keyPrefix, settings.lease());
     }
 
     @Override
     public String name() {
         return "Redis";
+    }
+
+    @Override
+    public Optional<StoreReport> report() {
+        return Optional.of(report);
     }
 
     @Override
@@ -123,8 +127,11 @@ final class RedisStore implements LockStore {
 
     @Override
     public void close() {
-        wakeUps.stop();
-        router.close();
+        try {
+            wakeUps.stop();
+        } finally {
+            router.close();
+        }
     }
 
     private CompletableFuture<Standing> awaitJoin(Claim claim, Request request) {
@@ -170,16 +177,17 @@ final class RedisStore implements LockStore {
             CompletableFuture<Set<String>> done) {
         primary.prompt
                 .command("SCAN", cursor, "MATCH", pattern, "COUNT", "2000")
-                .whenComplete((page, failure) -> {
-                    if (failure != null) {
-                        done.completeExceptionally(failure);
-                        return;
-                    }
+                .thenAccept(page -> {
                     ((List<?>) page.get(1)).forEach(name -> keys.add(names.keyIn((String) name)));
                     if (page.get(0).equals("0") || keys.size() >= limit) {
                         done.complete(keys);
                     } else {
                         scan(primary, pattern, (String) page.get(0), keys, limit, done);
+                    }
+                })
+                .whenComplete((unused, failure) -> {
+                    if (failure != null) {
+                        done.completeExceptionally(failure);
                     }
                 });
     }

@@ -23,6 +23,11 @@ record Script(String source, String digest, List<String> settings) {
         return new Script(source, Base16.digest(source.getBytes(UTF_8)), List.of(settings));
     }
 
+    /** Returns the same script with other settings. */
+    Script with(String... settings) {
+        return new Script(source, digest, List.of(settings));
+    }
+
     /** Reads Lua files of this package, one after another. */
     static String read(String... names) {
         return Arrays.stream(names).map(Script::readOne).collect(joining("\n"));

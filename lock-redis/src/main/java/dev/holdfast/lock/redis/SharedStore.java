@@ -11,11 +11,13 @@ import dev.holdfast.lock.spi.Claim;
 import dev.holdfast.lock.spi.LockStore;
 import dev.holdfast.lock.spi.RefusedException;
 import dev.holdfast.lock.spi.Standing;
+import dev.holdfast.lock.spi.StoreReport;
 import dev.holdfast.lock.spi.StoreSettings;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.IntStream;
@@ -29,7 +31,6 @@ import org.jspecify.annotations.Nullable;
  * <p>Only the head of a key's line competes with the old instances, so it can afford to poll often.
  */
 final class SharedStore implements LockStore {
-    private static final String SOURCE = Script.read("foreign");
     private static final String OURS = "holdfast:";
     private static final Duration POLL = Duration.ofMillis(5);
 
@@ -51,12 +52,23 @@ final class SharedStore implements LockStore {
     SharedStore(RedisStore own, ForeignLock foreign, StoreSettings settings) {
         this.own = own;
         this.foreign = foreign;
-        this.script = Script.of(SOURCE, foreign.type(), foreign.channels(), "" + Transitions.millis(settings.lease()));
+        this.script = foreign.script("" + Transitions.millis(settings.lease()));
     }
 
     @Override
     public String name() {
         return own.name();
+    }
+
+    @Override
+    public Optional<StoreReport> report() {
+        return own.report()
+                .map(report -> new StoreReport(
+                        report.server(),
+                        report.place() + ", shared with " + foreign.library(),
+                        report.lease(),
+                        report.survives(),
+                        report.warnings()));
     }
 
     @Override

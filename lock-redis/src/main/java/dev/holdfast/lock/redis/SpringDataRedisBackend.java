@@ -2,8 +2,10 @@ package dev.holdfast.lock.redis;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.holdfast.lock.spi.Threads;
 import io.lettuce.core.RedisClient;
 import io.lettuce.core.cluster.RedisClusterClient;
+import java.time.Duration;
 import java.util.List;
 import java.util.Objects;
 import java.util.stream.Stream;
@@ -27,13 +29,15 @@ public final class SpringDataRedisBackend {
     }
 
     /**
-     * Returns a builder. With Lettuce, the lock opens connections on the factory's client. With another driver it borrows
-     * up to three at a time from the factory. For Jedis with Sentinel or a cluster it connects through Lettuce, with the
-     * factory's nodes and credentials.
+     * Returns a builder. With Lettuce, the lock opens connections on the factory's client. With Jedis it opens them
+     * with the factory's settings, outside its pool, and through Lettuce for Sentinel or a cluster. From any other factory,
+     * a subclass or wrapper included, it borrows them, and warns that those may lead to a deposed primary.
      */
     public static RedisBackend.Builder builder(RedisConnectionFactory factory) {
         Objects.requireNonNull(factory, "factory");
-        return new RedisBackend.Builder(() -> connector(factory));
+        KnownCluster known = new KnownCluster();
+        return new RedisBackend.Builder(
+                (threads, lease, warnings) -> connector(factory, known, threads, lease, warnings));
     }
 
     /** Returns a fence for values on the factory's server. */
@@ -53,16 +57,30 @@ public final class SpringDataRedisBackend {
         });
     }
 
-    private static Connector connector(RedisConnectionFactory factory) {
+    private static Connector connector(
+            RedisConnectionFactory factory, KnownCluster known, Threads threads, Duration lease, Warnings warnings) {
         if (factory instanceof LettuceConnectionFactory lettuce) {
             return lettuce.isClusterAware()
-                    ? new LettuceCluster(() -> (RedisClusterClient) lettuce.getRequiredNativeClient(), () -> {})
-                    : new LettuceServer(() -> (RedisClient) lettuce.getRequiredNativeClient(), () -> {});
+                    ? new LettuceCluster(
+                            () -> (RedisClusterClient) lettuce.getRequiredNativeClient(),
+                            known,
+                            threads,
+                            lease,
+                            () -> {})
+                    : new LettuceServer(() -> (RedisClient) lettuce.getRequiredNativeClient(), threads, () -> {});
         }
-        if (factory instanceof JedisConnectionFactory jedis
-                && (jedis.isRedisClusterAware() || jedis.isRedisSentinelAware())) {
-            return JedisTopologies.throughLettuce(jedis);
+        if (factory instanceof JedisConnectionFactory jedis) {
+            if (jedis.isRedisClusterAware() || jedis.isRedisSentinelAware()) {
+                return JedisTopologies.throughLettuce(jedis, known, threads, lease);
+            }
+            if (JedisSockets.canCopy(jedis)) {
+                return new SpringConnector(JedisSockets.like(jedis), true, threads);
+            }
         }
-        return new SpringConnector(factory);
+        warnings.add(
+                "The lock borrows its connections from " + factory.getClass().getName() + ", which may hand out"
+                        + " old ones to a deposed primary, so a failover can give a key two holders. Give it a plain"
+                        + " JedisConnectionFactory with no client customizer, a LettuceConnectionFactory, or the server's URI");
+        return new SpringConnector(factory, false, threads);
     }
 }

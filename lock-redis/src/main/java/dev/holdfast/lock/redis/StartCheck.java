@@ -1,125 +1,142 @@
 package dev.holdfast.lock.redis;
 
-import dev.holdfast.lock.LockStoreException;
-import java.util.ArrayList;
+import static java.util.concurrent.TimeUnit.NANOSECONDS;
+import static java.util.concurrent.TimeUnit.SECONDS;
+
+import dev.holdfast.lock.spi.StoreReport;
+import java.time.Duration;
+import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Optional;
+import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
-import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
 import java.util.stream.IntStream;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
+import org.jspecify.annotations.Nullable;
 
-/** Fails on a server that cannot keep locks, and warns once of what endangers or slows them. */
+/**
+ * Fails on a server that cannot keep locks, and reports what endangers or slows them. In a cluster it tries each primary,
+ * and one that is away does not stop the start as long as another serves.
+ */
 final class StartCheck {
-    private static final Logger LOG = LoggerFactory.getLogger(RedisBackend.class);
-    private static final long LIMIT_SECONDS = 15;
-    private static final int PROBED_BUCKETS = 16;
+    /** For each step, since a cold JVM with little CPU can spend most of it on the first. */
+    static final long LIMIT_SECONDS = 15;
+    /** For what a lock can start without. */
+    private static final long GRACE = SECONDS.toNanos(3);
 
     private final Router router;
     private final Transitions transitions;
-    private final long deadline = System.nanoTime() + TimeUnit.SECONDS.toNanos(LIMIT_SECONDS);
-    private final List<String> warnings = new ArrayList<>();
 
     StartCheck(Router router, Transitions transitions) {
         this.router = router;
         this.transitions = transitions;
     }
 
-    void run(WakeUps wakeUps) {
-        await(CompletableFuture.runAsync(router.connector::refresh, router.background::run));
-        boolean published = probe();
-        if (!published || !await(wakeUps.start().completeOnTimeout(true, 5, TimeUnit.SECONDS))) {
-            warnings.add("it refuses pub/sub, so waiters poll");
+    /** Throws what {@link Diagnosis} explains. */
+    StoreReport run(WakeUps wakeUps, @Nullable Script foreign, String prefix, Duration lease)
+            throws ExecutionException, TimeoutException, InterruptedException {
+        if (router.connector.isCluster()) {
+            await(CompletableFuture.runAsync(router.connector::refresh, router.threads::run));
         }
-        List<Primary> primaries = router.primaries();
-        checkWait(primaries.get(0));
-        primaries.stream()
-                .flatMap(primary -> unlessRefused(primary.prompt.command("INFO", "memory")).stream())
-                .flatMap(info -> String.valueOf(info.get(0)).lines())
-                .filter(line -> line.startsWith("maxmemory_policy:") && !line.endsWith(":noeviction"))
-                .findFirst()
-                .ifPresent(line -> warnings.add("it has " + line + ", and can evict a held lock: set noeviction"));
-        if (!warnings.isEmpty()) {
-            LOG.warn("This Redis is not ideal for locks: {}", String.join("; ", warnings));
+        CompletableFuture<Boolean> subscribed = wakeUps.start();
+        Map<Primary, CompletableFuture<Boolean>> trials = new LinkedHashMap<>();
+        for (int bucket : bucketOfEachPrimary()) {
+            Primary primary = router.primaryOf(transitions.probe("mark", bucket).keys());
+            trials.put(primary, new Trial(router, transitions, bucket, foreign).run());
         }
+        List<Primary> passed = awaitTrials(trials);
+        await(new SlotProbe(router, transitions).start());
+        boolean published = trials.values().stream().filter(StartCheck::passed).allMatch(CompletableFuture::join);
+        if (!published || (awaitBriefly(subscribed) && !subscribed.join())) {
+            wakeUps.pause();
+            router.warnings.add(
+                    "Redis refuses pub/sub, so waiters poll. Allow SUBSCRIBE and PUBLISH on " + prefix + '*');
+        }
+        router.started();
+        Info server = passed.get(0).server;
+        return new StoreReport(
+                server.product() + (router.connector.isCluster() ? " cluster" : ""),
+                "keys " + prefix + '*',
+                lease,
+                survives(passed, server),
+                router.warnings.report());
     }
 
-    /**
-     * Writes keys of many slots in one call, and reads them back one by one. A proxy that shards keys refuses that call,
-     * or worse, runs it all on the first key's server. Returns whether PUBLISH was allowed.
-     */
-    private boolean probe() {
-        router.slotsMix = !router.connector.isCluster();
-        Optional<List<String>> together = unlessRefused(onEachBucket("mark"));
-        router.slotsMix = false;
-        List<String> marks = together.orElseGet(() -> await(onEachBucket("mark")));
-        boolean allFound = !await(onEachBucket("unmark")).contains("gone");
-        router.slotsMix = !router.connector.isCluster() && together.isPresent() && allFound;
-        return !marks.contains("refused");
+    private int[] bucketOfEachPrimary() {
+        int primaries = router.connector.primaries().size();
+        Map<Primary, Integer> buckets = new LinkedHashMap<>();
+        IntStream.range(0, KeyNames.BUCKETS)
+                .takeWhile(bucket -> buckets.size() < primaries)
+                .forEach(bucket -> buckets.putIfAbsent(
+                        router.primaryOf(transitions.probe("mark", bucket).keys()), bucket));
+        return buckets.values().stream().mapToInt(Integer::intValue).toArray();
     }
 
-    private CompletableFuture<List<String>> onEachBucket(String name) {
-        List<Request> requests = IntStream.range(0, PROBED_BUCKETS)
-                .mapToObj(bucket -> transitions.probe(name, bucket))
+    private List<Primary> awaitTrials(Map<Primary, CompletableFuture<Boolean>> trials)
+            throws ExecutionException, TimeoutException, InterruptedException {
+        CompletableFuture<?> all = CompletableFuture.allOf(trials.values().toArray(CompletableFuture<?>[]::new));
+        CompletableFuture<Boolean> first = new CompletableFuture<>();
+        trials.values().forEach(trial -> trial.thenAccept(first::complete));
+        all.whenComplete((done, failure) -> {
+            if (trials.values().stream().noneMatch(StartCheck::passed)) {
+                first.completeExceptionally(failure);
+            }
+        });
+        await(first);
+        awaitBriefly(all);
+        for (var trial : trials.entrySet()) {
+            if (trial.getValue().isCompletedExceptionally()
+                    && trial.getValue()
+                            .handle((done, failure) -> Diagnosis.isRefusal(failure, true))
+                            .join()) {
+                await(trial.getValue());
+            }
+            if (!passed(trial.getValue())) {
+                router.warnings.add("The cluster's primary " + trial.getKey().address
+                        + " did not serve a trial lock, so calls on its keys fail until it is back or replaced");
+            }
+        }
+        return trials.entrySet().stream()
+                .filter(trial -> passed(trial.getValue()))
+                .map(Map.Entry::getKey)
                 .toList();
-        router.send(requests, false);
-        return CompletableFuture.allOf(requests.stream().map(Request::reply).toArray(CompletableFuture<?>[]::new))
-                .thenApply(unused ->
-                        requests.stream().map(request -> request.reply().join()).toList());
     }
 
-    private void checkWait(Primary primary) {
-        if (router.replicaAcks == 0) {
-            return;
-        }
-        CompletableFuture<List<?>> answer = primary.prompt.command("WAIT", "0", "1");
-        if (router.replicaAcks != Replicas.AUTOMATIC) {
-            await(answer);
-        } else if (unlessRefused(answer).isEmpty()) {
-            router.canWait = false;
-            warnings.add("it refuses WAIT, so a failover can lose a grant");
-        }
+    private static boolean passed(CompletableFuture<?> trial) {
+        return trial.isDone() && !trial.isCompletedExceptionally();
     }
 
-    private <T> Optional<T> unlessRefused(CompletableFuture<T> answer) {
+    private static String survives(List<Primary> primaries, Info server) {
+        int acknowledging = primaries.stream()
+                .mapToInt(primary -> primary.replicas(false).acknowledging())
+                .min()
+                .orElseThrow();
+        String failover = acknowledging == 0
+                ? "no failover, since no replica acknowledges it"
+                : "a failover to a replica that acknowledged it (" + acknowledging + " must)";
+        return failover
+                + (server.get("aof_enabled").equals("0")
+                        ? ", and no crash of the primary without one"
+                        : ", and a crash only with appendonly and appendfsync always");
+    }
+
+    private static void await(CompletableFuture<?> answer)
+            throws ExecutionException, TimeoutException, InterruptedException {
+        answer.get(LIMIT_SECONDS, SECONDS);
+    }
+
+    /** Returns whether it succeeded. Only an Error, such as a missing class, is thrown. */
+    private static boolean awaitBriefly(CompletableFuture<?> answer) throws ExecutionException, InterruptedException {
         try {
-            return Optional.of(await(answer));
-        } catch (LockStoreException e) {
-            if (e.getCause() instanceof ErrorReply) {
-                return Optional.empty();
-            }
-            throw e;
-        }
-    }
-
-    private <T> T await(CompletableFuture<T> answer) {
-        try {
-            return answer.get(deadline - System.nanoTime(), TimeUnit.NANOSECONDS);
-        } catch (ExecutionException e) {
-            Throwable root = e;
-            while (root.getCause() != null) {
-                root = root.getCause();
-            }
-            String cause = root == e.getCause() ? root.toString() : e.getCause() + ": " + root.getMessage();
-            throw new LockStoreException("", "Redis cannot be used: " + cause + advice(root), e.getCause());
+            answer.get(GRACE, NANOSECONDS);
+            return true;
         } catch (TimeoutException e) {
-            throw new LockStoreException("", "Redis cannot be used: no answer in " + LIMIT_SECONDS + " s", e);
-        } catch (InterruptedException e) {
-            Thread.currentThread().interrupt();
-            throw new LockStoreException("", "Redis was not checked: the thread was interrupted", e);
+            return false;
+        } catch (ExecutionException e) {
+            if (e.getCause() instanceof Error) {
+                throw e;
+            }
+            return false;
         }
-    }
-
-    private static String advice(Throwable root) {
-        if (root instanceof ErrorReply error && error.is("MOVED")) {
-            return ". A cluster needs a RedisClusterClient";
-        }
-        return String.valueOf(root.getMessage()).startsWith("RedisURI is not available")
-                ? ". The client has no address, as under Spring's static master/replica set-up."
-                        + " Give the primary's to RedisBackend.of(uri), or as holdfast.redis.url"
-                : "";
     }
 }

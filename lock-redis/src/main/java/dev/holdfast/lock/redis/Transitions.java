@@ -19,15 +19,20 @@ final class Transitions {
 
     private static final List<LockMode> MODE_OF = List.of(LockMode.EXCLUSIVE, LockMode.SHARED, LockMode.PERMIT);
 
+    /** The user's lease may be too short for a cold JVM. */
+    static final String TRIAL_LEASE = "30000";
+
     private final KeyNames names;
     private final StoreSettings settings;
     private final Script script;
+    private final Script trial;
 
     Transitions(KeyNames names, StoreSettings settings) {
         this.names = names;
         this.settings = settings;
         this.script = Script.of(
                 SOURCE, names.channels(), "" + millis(settings.lease()), "" + millis(settings.waitingLease()));
+        this.trial = script.with(names.channels(), TRIAL_LEASE, TRIAL_LEASE);
     }
 
     /** Rounds up, so that the store never keeps a claim for less than was promised. */
@@ -60,7 +65,19 @@ final class Transitions {
     }
 
     Request probe(String name, int bucket) {
-        return new Request(script, names.probe(bucket, settings.clientId()), name + ' ' + settings.clientId());
+        return onTrial(bucket, name + ' ' + settings.clientId());
+    }
+
+    Request trialJoin(int bucket, String who, LockMode mode) {
+        return onTrial(bucket, "join " + trialId(who) + ' ' + MODES.charAt(MODE_OF.indexOf(mode)) + " 1 0 1 trial");
+    }
+
+    Request trialRenew(int bucket, String who) {
+        return onTrial(bucket, "renew " + trialId(who) + " 0 trial");
+    }
+
+    Request trialLeave(int bucket, String who) {
+        return onTrial(bucket, "leave " + trialId(who) + " 1");
     }
 
     /** Reads the reply to a join or a renewal. A waiter asks again within {@code poll} at the latest. */
@@ -98,6 +115,15 @@ final class Transitions {
 
     private Request on(String key, String argument) {
         return new Request(script, names.of(key), argument);
+    }
+
+    private Request onTrial(int bucket, String argument) {
+        return new Request(trial, names.probe(bucket, settings.clientId()), argument);
+    }
+
+    /** No claim's id has a hyphen there. */
+    private String trialId(String who) {
+        return settings.clientId() + ".trial-" + who;
     }
 
     private static ClaimInfo claim(String stored, long now) {

@@ -6,7 +6,6 @@ import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
-import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.ObjLongConsumer;
 import org.jspecify.annotations.Nullable;
@@ -15,40 +14,52 @@ import org.slf4j.LoggerFactory;
 
 /**
  * A client's one subscription, on which it hears of hand-overs. Messages are for speed only: without a subscription
- * waiters poll. A subscription can die silently, so it is made again when a waiter finds a grant that no message brought.
+ * waiters poll. A subscription can die silently, so it is made again when a waiter finds a grant that no message brought,
+ * and when the address has led to another server. A refusal holds for 30 s.
  */
 final class WakeUps {
     private static final Logger LOG = LoggerFactory.getLogger(WakeUps.class);
     private static final Duration POLL = Duration.ofMillis(25);
     private static final Duration HEARTBEAT_ONLY = Duration.ofHours(1);
-    private static final long SECOND = TimeUnit.SECONDS.toNanos(1);
+    private static final Duration SECOND = Duration.ofSeconds(1);
+    private static final long REFUSAL_HOLDS = TimeUnit.SECONDS.toNanos(30);
 
     private final Router router;
     private final String channel;
     private final ObjLongConsumer<Claim> onHandOver;
+    private final Attempts subscribing;
     private final Map<String, Claim> waiting = new ConcurrentHashMap<>();
-    private final AtomicReference<@Nullable Runnable> subscription = new AtomicReference<>();
-    private final AtomicBoolean subscribing = new AtomicBoolean();
+    private final AtomicReference<@Nullable Subscription> subscription = new AtomicReference<>();
     private final CompletableFuture<Boolean> firstAttempt = new CompletableFuture<>();
     private volatile boolean stopped;
+    private volatile long pausedUntil = System.nanoTime();
     private volatile long heardAt = System.nanoTime();
+
+    private record Subscription(Runnable end, int epoch) {}
 
     WakeUps(Router router, String channel, ObjLongConsumer<Claim> onHandOver) {
         this.router = router;
         this.channel = channel;
         this.onHandOver = onHandOver;
+        this.subscribing = new Attempts(router, this::subscribe);
     }
 
-    /** Subscribes, and keeps doing so. The result tells whether the server allows it. */
+    /** Subscribes, and keeps doing so. The result is false if the server refuses. */
     CompletableFuture<Boolean> start() {
         subscribeIfNeeded();
-        router.background.every(250, this::subscribeIfNeeded);
+        router.threads.every(Duration.ofMillis(250), this::subscribeIfNeeded);
         return firstAttempt;
+    }
+
+    /** Has waiters poll for a while. */
+    void pause() {
+        pausedUntil = System.nanoTime() + REFUSAL_HOLDS;
+        end(subscription.get());
     }
 
     void stop() {
         stopped = true;
-        unsubscribe();
+        end(subscription.get());
     }
 
     /** Returns how long a waiter may go without asking. */
@@ -71,55 +82,70 @@ final class WakeUps {
     /** Notes that a waiter learnt of its grant by asking. Its message should be close behind, or just have come. */
     void expectMessage() {
         long now = System.nanoTime();
-        if (now - heardAt > SECOND && subscription.get() != null) {
+        Subscription current = subscription.get();
+        if (now - heardAt > SECOND.toNanos() && current != null) {
             heardAt = now;
-            router.background.after(1_000, () -> {
+            router.threads.after(SECOND, () -> {
                 if (heardAt == now) {
-                    unsubscribe();
+                    end(current);
                 }
             });
         }
     }
 
+    private boolean isWanted() {
+        return !stopped && System.nanoTime() - pausedUntil >= 0;
+    }
+
     private void subscribeIfNeeded() {
-        if (!stopped && subscription.get() == null && subscribing.compareAndSet(false, true)) {
-            router.background.run(this::subscribe);
+        Subscription current = subscription.get();
+        if (current != null && current.epoch != router.epoch()) {
+            end(current);
+        }
+        if (isWanted() && subscription.get() == null) {
+            subscribing.begin();
         }
     }
 
     private void subscribe() {
         try {
-            if (subscription.get() == null) {
-                subscription.set(router.connector.subscribe(channel, this::hear, this::unsubscribe));
+            int epoch = router.epoch();
+            CompletableFuture<Boolean> broken = new CompletableFuture<>();
+            Subscription made = new Subscription(
+                    router.connector.subscribe(channel, message -> hear(message, epoch), () -> broken.complete(true)),
+                    epoch);
+            if (!subscription.compareAndSet(null, made)) {
+                made.end.run();
+            } else if (isWanted()) {
+                broken.thenRun(() -> end(made));
+            } else {
+                end(made);
             }
-            if (stopped) {
-                unsubscribe();
+            firstAttempt.complete(true);
+        } catch (Throwable e) {
+            if (e instanceof ErrorReply error && !error.isPassing()) {
+                pause();
+                firstAttempt.complete(false);
             }
-        } catch (RuntimeException e) {
-            if (e instanceof ErrorReply error && !error.isFromNoPrimary() && !firstAttempt.isDone()) {
-                stopped = true;
-            }
+            firstAttempt.completeExceptionally(e);
             LOG.debug("Subscribing to {} failed. Waiters poll meanwhile", channel, e);
-        } finally {
-            subscribing.set(false);
-            firstAttempt.complete(!stopped);
         }
     }
 
-    private void unsubscribe() {
-        Runnable end = subscription.getAndSet(null);
-        if (end != null) {
-            end.run();
+    private void end(@Nullable Subscription ending) {
+        if (ending != null && subscription.compareAndSet(ending, null)) {
+            ending.end.run();
             if (!stopped) {
                 waiting.values().forEach(Claim::recheck); // which starts their polling
             }
         }
     }
 
-    private void hear(String message) {
+    /** A message from an earlier server is no word of a grant. */
+    private void hear(String message, int epoch) {
         heardAt = System.nanoTime();
         int space = message.indexOf(' ');
-        Claim claim = space < 0 ? null : waiting.remove(message.substring(0, space));
+        Claim claim = space < 0 || epoch != router.epoch() ? null : waiting.remove(message.substring(0, space));
         if (claim != null) {
             onHandOver.accept(claim, Long.parseLong(message, space + 1, message.length(), 10));
         }

@@ -78,7 +78,9 @@ class AccessTest {
     @Test
     void documentedAclSuffices() throws IOException {
         RedisServer redis = serverWithUser(leastAcl());
-        assertThat(Bench.warnings(() -> useEverything(uri(redis, "s3cret")))).isEmpty();
+        useEverything(uri(redis, "s3cret"));
+        assertThat(bench.report(RedisBackend.of(uri(redis, "s3cret"))).warnings())
+                .isEmpty();
     }
 
     @Test
@@ -105,9 +107,12 @@ class AccessTest {
     void refusedPubSubAndWaitAreSaidOnceAndWaitersPoll() throws IOException {
         RedisServer redis = serverWithUser(leastAcl() + " resetchannels -wait -info");
         assertThat(Bench.warnings(() -> useEverything(uri(redis, "s3cret"))))
-                .as("one line for each of two locks")
-                .hasSize(2)
-                .allMatch(line -> line.contains("pub/sub") && line.contains("WAIT"));
+                .as("besides the report")
+                .isEmpty();
+        assertThat(bench.report(RedisBackend.of(uri(redis, "s3cret"))).warnings())
+                .satisfiesExactly(
+                        first -> assertThat(first).contains("WAIT"),
+                        second -> assertThat(second).contains("pub/sub"));
         assertThatThrownBy(() -> bench.lock(RedisBackend.builder(uri(redis, "s3cret"))
                         .replicaAcks(1)
                         .build()))
@@ -123,9 +128,8 @@ class AccessTest {
     @Test
     void jedisPollsWherePubSubIsRefused() {
         RedisConnectionFactory factory = jedis(serverWithUser("~* resetchannels +@all -info"));
-        assertThat(Bench.warnings(() -> bench.lock(SpringDataRedisBackend.of(factory))
-                        .acquire("k", ZERO)
-                        .close()))
+        bench.lock(SpringDataRedisBackend.of(factory)).acquire("k", ZERO).close();
+        assertThat(bench.report(SpringDataRedisBackend.of(factory)).warnings())
                 .singleElement()
                 .asString()
                 .contains("pub/sub");

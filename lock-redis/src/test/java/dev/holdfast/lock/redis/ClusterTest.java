@@ -8,7 +8,6 @@ import dev.holdfast.lock.DistributedLock;
 import dev.holdfast.lock.LockHandle;
 import dev.holdfast.lock.testkit.servers.RedisCluster;
 import dev.holdfast.lock.testkit.servers.RedisServer;
-import io.lettuce.core.cluster.SlotHash;
 import java.util.List;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
@@ -22,8 +21,7 @@ import org.springframework.data.redis.connection.jedis.JedisConnectionFactory;
 import org.springframework.data.redis.connection.lettuce.LettuceConnectionFactory;
 
 class ClusterTest {
-    private static final int HOT_SLOT =
-            SlotHash.getSlot(new KeyNames("holdfast:", "").of("{hot}").get(0));
+    private static final int HOT_SLOT = Bench.slotOf("{hot}");
 
     @RegisterExtension
     final Bench bench = new Bench();

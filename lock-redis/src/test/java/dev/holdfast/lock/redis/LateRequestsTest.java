@@ -2,12 +2,10 @@ package dev.holdfast.lock.redis;
 
 import static dev.holdfast.lock.redis.Bench.WAIT;
 import static dev.holdfast.lock.redis.Bench.get;
-import static java.time.Duration.ZERO;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.holdfast.lock.KeyStatus;
 import dev.holdfast.lock.LockMode;
-import dev.holdfast.lock.Owner;
 import dev.holdfast.lock.spi.Claim;
 import dev.holdfast.lock.spi.LockStore;
 import dev.holdfast.lock.spi.Standing;
@@ -29,38 +27,6 @@ class LateRequestsTest {
 
     private final RedisServer redis = bench.own(RedisServer.start());
     private final LockStore store = open(LEASE);
-
-    private record Asked(String id, LockMode mode, Duration minimumHold) implements Claim {
-        Asked(String id, LockMode mode) {
-            this(id, mode, ZERO);
-        }
-
-        @Override
-        public String key() {
-            return "k";
-        }
-
-        @Override
-        public int limit() {
-            return mode == LockMode.EXCLUSIVE ? 1 : 2;
-        }
-
-        @Override
-        public boolean waits() {
-            return true;
-        }
-
-        @Override
-        public Owner owner() {
-            return new Owner("test", "host", "a thread");
-        }
-
-        @Override
-        public void handedOver(long token) {}
-
-        @Override
-        public void recheck() {}
-    }
 
     private LockStore open(Duration lease) {
         return bench.own(

@@ -13,6 +13,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.holdfast.lock.DistributedLock;
 import dev.holdfast.lock.LockHandle;
 import dev.holdfast.lock.LockTimeoutException;
+import dev.holdfast.lock.testkit.FaultRelay;
 import dev.holdfast.lock.testkit.servers.RedisCluster;
 import dev.holdfast.lock.testkit.servers.RedisServer;
 import io.lettuce.core.SetArgs;
@@ -34,6 +35,7 @@ import org.junit.jupiter.api.parallel.Execution;
 import org.junit.jupiter.api.parallel.ExecutionMode;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
+import org.junit.jupiter.params.provider.ValueSource;
 import org.redisson.Redisson;
 import org.redisson.api.RedissonClient;
 import org.redisson.config.Config;
@@ -170,6 +172,36 @@ class MixedFleetTest {
         Awaitility.await().during(Duration.ofMillis(500)).until(() -> !waiter.isDone());
         hold.close();
         assertThat(waiter).succeedsWithin(Duration.ofSeconds(15));
+    }
+
+    @ParameterizedTest
+    @Execution(ExecutionMode.CONCURRENT)
+    @ValueSource(booleans = {false, true})
+    void holdThatWaitedHasTheWholeLeaseOfBothLocks(boolean behindTheOldLibrary) {
+        RedisServer redis = bench.own(RedisServer.start());
+        FaultRelay relay = bench.own(new FaultRelay());
+        DistributedLock other = bench.lock(redis);
+        DistributedLock lock =
+                bench.lock(RedisBackend.builder(bench.client("redis://127.0.0.1:" + relay.route(redis.port())))
+                        .sharedWithPlainKeys("lock:")
+                        .build());
+        LockHandle first = other.acquire(behindTheOldLibrary ? "unrelated" : KEY, WAIT);
+        if (behindTheOldLibrary) {
+            redis.call(commands -> commands.set("lock:" + KEY, "old"));
+        }
+        CompletableFuture<LockHandle> waiter = lock.acquireAsync(exclusive(KEY), WAIT);
+        CompletableFuture<Void> silenced = waiter.thenRun(relay::silence);
+        until(() -> lock.inspect(KEY).waiters().size() == 1);
+        redis.call(commands -> commands.del("lock:" + KEY));
+        first.close();
+
+        get(silenced);
+        long foreignMillis = redis.call(commands -> commands.pttl("lock:" + KEY));
+        assertThat(foreignMillis).isGreaterThan(15_000);
+        assertThat(other.inspect(KEY).holders().get(0).timeLeft()).isGreaterThan(Duration.ofSeconds(15));
+        Bench.pause(3_500);
+        relay.heal();
+        assertThat(get(waiter).release()).isTrue();
     }
 
     @Test

@@ -52,6 +52,15 @@ class OneServerTest {
     }
 
     @Test
+    void serverThatSyncsEachWriteKeepsItsHoldsThroughACrash() {
+        RedisServer redis = bench.own(RedisServer.start("appendonly yes", "appendfsync always"));
+        LockHandle hold = bench.lock(redis).acquire("a", WAIT);
+        redis.restart();
+        assertThat(bench.lock(redis).tryAcquire("a")).isEmpty();
+        assertThat(hold.release()).isTrue();
+    }
+
+    @Test
     void manyReadersDoNotRunTheCounterAheadOfTheClock() {
         RedisServer redis = bench.own(RedisServer.start());
         DistributedLock lock = bench.lock(redis);
@@ -107,12 +116,13 @@ class OneServerTest {
     @Test
     void evictingPolicyIsWarnedOfOnceAndAFullServerStillRenewsAndReleases() {
         RedisServer redis = bench.own(RedisServer.start("maxmemory-policy allkeys-lru"));
-        assertThat(Bench.warnings(() -> bench.lock(redis).acquire("x", ZERO).close()))
+        assertThat(bench.report(RedisBackend.of(bench.client(redis.uri()))).warnings())
                 .singleElement()
                 .asString()
                 .contains("allkeys-lru");
         redis.call(commands -> commands.configSet("maxmemory-policy", "noeviction"));
-        assertThat(Bench.warnings(() -> bench.lock(redis))).isEmpty();
+        assertThat(bench.report(RedisBackend.of(bench.client(redis.uri()))).warnings())
+                .isEmpty();
 
         DistributedLock lock = bench.lock(RedisBackend.of(redis.uri()), Duration.ofSeconds(2));
         List<LockHandle> holds = List.of(lock.acquire("a", ZERO), lock.acquire(shared("b"), ZERO));
@@ -123,6 +133,22 @@ class OneServerTest {
         until(() -> lock.stats().oldestHold().toMillis() > 2_200);
         assertThat(holds).allMatch(LockHandle::release);
         assertThat(lock.list("", 10)).isEmpty();
+    }
+
+    @Test
+    void policyThatTurnsEvictingLaterIsWarnedOfOnce() {
+        RedisServer redis = bench.own(RedisServer.start());
+        DistributedLock lock = bench.lock(redis);
+        assertThat(Bench.warnings(() -> {
+                    redis.call(commands -> commands.configSet("maxmemory-policy", "volatile-lru"));
+                    for (int i = 0; i < 2; i++) {
+                        redis.call(commands -> commands.clientKill(KillArgs.Builder.typeNormal()));
+                        lock.acquire("k", WAIT).close();
+                    }
+                }))
+                .singleElement()
+                .asString()
+                .contains("volatile-lru");
     }
 
     @Test
