@@ -21,6 +21,7 @@ import org.springframework.util.ObjectUtils;
 /** One key of a {@link WithLock}. It is parsed once, so an argument is only ever a value. */
 final class KeyExpression {
     /** Compiled code would pass the checks by, so it is off whatever {@code spring.expression.compiler.mode} says. */
+    @SuppressWarnings("deprecation") // Spring 6 has no other way
     static final SpelExpressionParser PARSER =
             new SpelExpressionParser(new SpelParserConfiguration(SpelCompilerMode.OFF, null));
 

@@ -22,6 +22,7 @@ final class SessionCollection {
     private final CollectionKey key;
     private final Type elementType;
 
+    @SuppressWarnings("removal") // a Hibernate without it gets the warning for an unsupported version
     SessionCollection(PersistentCollection<?> collection, CollectionEntry entry) {
         this.collection = collection;
         this.persister = entry.getLoadedPersister();

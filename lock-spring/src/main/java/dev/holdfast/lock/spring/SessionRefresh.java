@@ -2,11 +2,15 @@ package dev.holdfast.lock.spring;
 
 import jakarta.persistence.EntityManager;
 import java.sql.Connection;
+import java.sql.Savepoint;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.IdentityHashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
+import java.util.WeakHashMap;
 import org.hibernate.CacheMode;
 import org.hibernate.FlushMode;
 import org.hibernate.Hibernate;
@@ -18,8 +22,9 @@ import org.hibernate.engine.spi.EntityEntry;
 import org.hibernate.engine.spi.PersistenceContext;
 import org.hibernate.engine.spi.SessionImplementor;
 import org.hibernate.engine.spi.Status;
+import org.hibernate.exception.SQLGrammarException;
+import org.hibernate.persister.entity.EntityPersister;
 import org.springframework.dao.OptimisticLockingFailureException;
-import org.springframework.transaction.support.TransactionSynchronizationManager;
 
 /**
  * Brings an open Hibernate session up to date with the database, in place.
@@ -35,10 +40,14 @@ final class SessionRefresh {
     private static final int IDS_IN_A_QUERY = 500;
     private static final int MANY_ENTITIES = 1_000;
 
+    /** The entity types that are known to have a table. That one has none is never remembered, since it may change. */
+    private static final Set<EntityPersister> READABLE =
+            Collections.synchronizedSet(Collections.newSetFromMap(new WeakHashMap<>()));
+
     private final SessionImplementor session;
     private final PersistenceContext context;
     private final Warnings warnings;
-    private final Map<Object, SessionEntity> byInstance = new IdentityHashMap<>();
+    private final IdentityHashMap<Object, SessionEntity> byInstance = new IdentityHashMap<>();
     private final Map<String, List<SessionEntity>> byType = new LinkedHashMap<>();
 
     private SessionRefresh(SessionImplementor session, Warnings warnings) {
@@ -61,11 +70,7 @@ final class SessionRefresh {
     }
 
     private void run() {
-        boolean idle = !TransactionSynchronizationManager.isActualTransactionActive()
-                && !session.isTransactionInProgress()
-                && !session.getTransactionCoordinator()
-                        .getTransactionCoordinatorBuilder()
-                        .isJta();
+        boolean idle = !TransactionGuard.inTransaction() && !session.isTransactionInProgress() && !isJta();
         if (idle && session.getJdbcCoordinator().getLogicalConnection().isPhysicallyConnected()) {
             session.doWork(connection -> {
                 // With auto-commit off in the pool, reads outside a transaction leave a snapshot for the next one.
@@ -83,6 +88,12 @@ final class SessionRefresh {
         } else {
             refresh();
         }
+    }
+
+    private boolean isJta() {
+        return session.getTransactionCoordinator()
+                .getTransactionCoordinatorBuilder()
+                .isJta();
     }
 
     private void collect() {
@@ -132,6 +143,7 @@ final class SessionRefresh {
     }
 
     private void refresh() {
+        byType.keySet().removeIf(type -> !isReadable(type));
         List<SessionEntity> entities =
                 byType.values().stream().flatMap(List::stream).toList();
         session.doWork(connection -> {
@@ -149,6 +161,32 @@ final class SessionRefresh {
                 entities.forEach(SessionEntity::restoreChanges);
             }
         }
+    }
+
+    /** A type that only maps the rows of native queries has no table. The try must not spoil the open transaction. */
+    private boolean isReadable(String type) {
+        EntityPersister persister = session.getFactory().getMappingMetamodel().getEntityDescriptor(type);
+        return READABLE.contains(persister)
+                || isJta() // which allows no savepoints
+                || session.doReturningWork(connection -> {
+                    Savepoint before = connection.getAutoCommit()
+                                    || !connection.getMetaData().supportsSavepoints()
+                            ? null
+                            : connection.setSavepoint();
+                    try (Session trial = openCopies(connection)) {
+                        trial.createSelectionQuery("select e from " + type + " e where 1 = 0", Object.class)
+                                .getResultList();
+                        READABLE.add(persister);
+                        return true;
+                    } catch (SQLGrammarException noTable) {
+                        if (before != null) {
+                            connection.rollback(before);
+                        }
+                        warnings.warn(type + " cannot be read by its id, so those that its caller read before the lock"
+                                + " may be stale. Detach them, and read them again under the lock");
+                        return false;
+                    }
+                });
     }
 
     private Session openCopies(Connection connection) {

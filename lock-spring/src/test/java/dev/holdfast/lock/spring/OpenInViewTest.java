@@ -67,6 +67,7 @@ import org.springframework.transaction.PlatformTransactionManager;
 import org.springframework.transaction.TransactionDefinition;
 import org.springframework.transaction.annotation.Propagation;
 import org.springframework.transaction.annotation.Transactional;
+import org.springframework.transaction.support.TransactionSynchronization;
 import org.springframework.transaction.support.TransactionSynchronizationManager;
 import org.springframework.transaction.support.TransactionTemplate;
 import org.springframework.web.bind.annotation.PostMapping;
@@ -164,6 +165,13 @@ class OpenInViewTest {
         String sku;
 
         long stock;
+    }
+
+    /** Has no table: it only maps the rows of a native query. */
+    @Entity(name = "Total")
+    static class Total {
+        @Id
+        long amount;
     }
 
     interface Coins extends JpaRepository<Coin, Long> {
@@ -270,6 +278,7 @@ class OpenInViewTest {
     void openView() {
         jdbc.execute("""
                 delete from coin; delete from label; delete from purse; delete from keeper; delete from shelf;
+                drop table if exists total;
                 insert into keeper (id, version, visits, name, story) values (1, 0, 0, 'Ann', lo_from_bytea(0, 'long'));
                 insert into purse (id, balance, keeper_id, most, currency) values (1, 0, 1, 10, 'EUR');
                 insert into coin (id, worth, purse_id) values (1, 1, 1);
@@ -485,11 +494,42 @@ class OpenInViewTest {
         lastHolder("insert into coin (id, worth, purse_id) select n, 0, 1 from generate_series(2, 600) n");
         Purse purse = purse();
         assertThat(purse.coins).hasSize(600);
+        service.locked(() -> {}); // the first call also tries each type's table
         lastHolder("update coin set worth = 9 where id = 600");
         Statistics statistics = factory.unwrap(SessionFactory.class).getStatistics();
         statistics.clear();
         service.locked(() -> assertThat(view.find(Coin.class, 600L).worth).isEqualTo(9));
         assertThat(statistics.getPrepareStatementCount()).isLessThan(10);
+    }
+
+    @Test
+    void entityWithNoTableIsWarnedOfAndTheOthersAreRefreshed(CapturedOutput log) {
+        Runnable credit = () -> {
+            view.createNativeQuery("select 7 as amount", Total.class).getSingleResult();
+            purse();
+            lastHolder("update purse set balance = balance + 5");
+            service.credit(1);
+        };
+        credit.run();
+        transaction().executeWithoutResult(outer -> credit.run());
+        assertThat(stored("select balance from purse")).containsExactly("12");
+        assertThat(log.getErr()).containsOnlyOnce("Total cannot be read by its id");
+    }
+
+    @Test
+    void listenerAfterACommitSeesFreshState() {
+        List<Long> visits = new ArrayList<>();
+        transaction().executeWithoutResult(publisher -> {
+            Keeper keeper = view.find(Keeper.class, 1L);
+            TransactionSynchronizationManager.registerSynchronization(new TransactionSynchronization() {
+                @Override
+                public void afterCompletion(int status) {
+                    lastHolder("update keeper set visits = 5, version = 1");
+                    service.withoutTransaction(() -> visits.add(keeper.visits));
+                }
+            });
+        });
+        assertThat(visits).containsExactly(5L);
     }
 
     @Test
