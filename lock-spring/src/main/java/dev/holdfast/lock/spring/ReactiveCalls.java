@@ -42,7 +42,10 @@ final class ReactiveCalls {
                     .parentObservation(context.getOrDefault(OBSERVATION, null))
                     .start();
             return Flux.defer(() -> subscription(call, observation, invocation, lastFailure))
-                    .doOnError(observation::error)
+                    .onErrorMap(failure -> {
+                        observation.error(failure);
+                        return failure;
+                    })
                     .doFinally(signal -> observation.stop())
                     .contextWrite(inner -> inner.put(OBSERVATION, observation));
         }));
@@ -82,9 +85,10 @@ final class ReactiveCalls {
                 .flatMapMany(hold -> withFatalErrors(() -> checkOuterTransaction(call)
                                 .then(joinTransaction(hold))
                                 .thenMany(Flux.defer(() -> invoke(hold, invocation))))
-                        .doOnError(failure -> lastFailure.set(FailedRun.of(call, hold, failure)))
-                        .onErrorResume(failure ->
-                                leave.doOnNext(failure::addSuppressed).then(Mono.error(failure)))
+                        .onErrorResume(failure -> {
+                            lastFailure.set(FailedRun.of(call, hold, failure));
+                            return leave.doOnNext(failure::addSuppressed).then(Mono.defer(() -> Mono.error(failure)));
+                        })
                         .concatWith(leave.flatMap(Mono::error))
                         .contextWrite(context -> context.put(ManagedHold.class, hold)))
                 .doFirst(() -> acquisition.takeInto(grant))
@@ -102,7 +106,10 @@ final class ReactiveCalls {
                         .subscribeOn(Schedulers.boundedElastic());
     }
 
-    /** Reactor throws an {@code OutOfMemoryError} or a {@code LinkageError} past its subscribers, who then never end. */
+    /**
+     * Reactor throws an {@code OutOfMemoryError} or a {@code LinkageError} past its subscribers, who then never end. This
+     * makes a signal of it. {@code doOnError} and {@code then(Mono.error(e))} would throw it again, so neither may follow.
+     */
     private static Flux<Object> withFatalErrors(Supplier<Flux<Object>> work) {
         Sinks.Empty<Object> fatal = Sinks.empty();
         return Flux.<Object>from(subscriber -> {
