@@ -76,6 +76,10 @@ final class LockedMethod {
         return returns;
     }
 
+    Warnings warnings() {
+        return warnings;
+    }
+
     FailedRuns failedRuns() {
         return failedRuns;
     }

@@ -3,6 +3,8 @@ package dev.holdfast.lock.spring;
 import java.lang.reflect.Method;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.aop.framework.Advised;
@@ -26,6 +28,7 @@ final class ProxyChecks implements BeanPostProcessor, SmartInitializingSingleton
 
     private final ConfigurableListableBeanFactory beans;
     private final LockedMethods methods;
+    private final Set<Class<?>> scanned = ConcurrentHashMap.newKeySet();
 
     ProxyChecks(ConfigurableListableBeanFactory beans, LockedMethods methods) {
         this.beans = beans;
@@ -82,6 +85,14 @@ final class ProxyChecks implements BeanPostProcessor, SmartInitializingSingleton
                         "the container calls it without the proxy, as an init, destroy or injection method."
                                 + " Use a LockTemplate in it, or call it from a listener for ApplicationReadyEvent or"
                                 + " ContextClosedEvent");
+            }
+        }
+        if (!LockAnnotations.lockedMethods(type).isEmpty() && scanned.add(type)) {
+            for (SelfCalls.Call call : SelfCalls.in(type)) {
+                methods.get(call.callee(), type)
+                        .warnings()
+                        .warn(call.caller() + "() calls it within the same bean, which bypasses the proxy and takes no"
+                                + " lock. Call it from another bean, or use a LockTemplate");
             }
         }
     }
