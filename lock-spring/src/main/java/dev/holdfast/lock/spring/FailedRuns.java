@@ -15,8 +15,9 @@ import org.springframework.aop.ProxyMethodInvocation;
  */
 final class FailedRuns {
     private static final String ATTRIBUTE = FailedRuns.class.getName();
+    /** Spring Retry's interceptor is not among them: it also stands before a bean's methods that are never retried. */
     private static final List<String> RETRY_LIBRARIES = List.of(
-            "org.springframework.retry.",
+            "org.springframework.retry.support.RetryTemplate",
             "org.springframework.core.retry.",
             "io.github.resilience4j.retry.",
             "dev.failsafe.");
