@@ -14,6 +14,8 @@
 
   <properties>
     <module.name>dev.holdfast.lock</module.name>
+    <!-- The common pool of a machine with four cores. -->
+    <argLine>-Djava.util.concurrent.ForkJoinPool.common.parallelism=3</argLine>
   </properties>
 
   <build>

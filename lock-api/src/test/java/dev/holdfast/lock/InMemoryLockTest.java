@@ -9,9 +9,12 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
+import java.util.concurrent.ForkJoinPool;
 import java.util.concurrent.Future;
+import java.util.concurrent.TimeUnit;
 import org.junit.jupiter.api.Test;
 
 /** The engine's own limits and messages. Its guarantees are in the contract suite and the simulation. */
@@ -44,6 +47,33 @@ class InMemoryLockTest {
         }
         assertThat(tokens).hasSize(16_000).isSorted().doesNotHaveDuplicates();
         assertThat(store.size()).isZero();
+    }
+
+    @Test
+    void taskOfTheCommonPoolNeverRunsInsideAnotherTasksWait() throws Exception {
+        assertThat(ForkJoinPool.getCommonPoolParallelism())
+                .as("futures use the common pool only from two workers on")
+                .isGreaterThan(1);
+        try (var lock = DistributedLock.inMemory();
+                var busy = lock.acquire("busy", LONG)) {
+            List<CompletableFuture<Boolean>> gotIn = new CopyOnWriteArrayList<>();
+            Runnable holder = () -> {
+                try (var held = lock.acquire("account", LONG)) {
+                    for (int i = 0; i < 50; i++) {
+                        gotIn.add(CompletableFuture.supplyAsync(() -> lock.tryAcquire("account")
+                                .map(LockHandle::release)
+                                .isPresent()));
+                    }
+                    while (!gotIn.stream().allMatch(CompletableFuture::isDone)) {
+                        lock.tryAcquire("busy", Duration.ofMillis(20));
+                    }
+                }
+            };
+
+            CompletableFuture.runAsync(holder).get(1, TimeUnit.MINUTES);
+
+            assertThat(gotIn).hasSize(50).noneMatch(CompletableFuture::join);
+        }
     }
 
     @Test

@@ -12,6 +12,7 @@ import dev.holdfast.lock.spi.LockStore;
 import dev.holdfast.lock.spi.RefusedException;
 import java.lang.reflect.Proxy;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
@@ -99,6 +100,56 @@ class RecoveryTest {
 
             await().untilTrue(closed);
         }
+    }
+
+    @Test
+    void holdsOutliveAnyNumberOfErrorsThatOtherCallsMeetInTheStore() {
+        AtomicInteger openings = new AtomicInteger();
+        AtomicBoolean overflows = new AtomicBoolean();
+        LockBackend backend = settings -> {
+            LockStore store = memory.open(settings);
+            openings.incrementAndGet();
+            return (LockStore) Proxy.newProxyInstance(
+                    LockStore.class.getClassLoader(), new Class<?>[] {LockStore.class}, (proxy, method, arguments) -> {
+                        if (method.getName().equals("join") && overflows.getAndSet(false)) {
+                            throw new StackOverflowError();
+                        }
+                        return method.invoke(store, arguments);
+                    });
+        };
+        try (var lock = DistributedLock.over(backend)) {
+            List<LockHandle> jobs = new ArrayList<>();
+            for (int i = 1; i <= 7; i++) {
+                jobs.add(lock.acquire("job " + i, LONG));
+                overflows.set(true);
+                lock.acquire("request", LONG).close();
+                int expected = Math.min(i + 1, 4);
+                await().until(() -> openings.get() >= expected);
+            }
+
+            await().during(Duration.ofSeconds(2)).until(() -> openings.get() == 4);
+            jobs.forEach(LockHandle::confirm);
+        }
+    }
+
+    @Test
+    void storeWhoseCloseThrowsDoesNotKeepItsSuccessorOpen() {
+        AtomicInteger openings = new AtomicInteger();
+        AtomicBoolean closed = new AtomicBoolean();
+        LockBackend backend = settings -> openings.incrementAndGet() > 1
+                ? replacing(memory.open(settings), Set.of("close"), verb -> closed.getAndSet(true))
+                : replacing(memory.open(settings), Set.of("inspect", "close"), verb -> {
+                    throw new OutOfMemoryError(verb);
+                });
+        DistributedLock lock = DistributedLock.over(backend);
+        LockHandle first = lock.acquire("k", LONG);
+        assertThatThrownBy(() -> lock.inspect("k")).isInstanceOf(LockStoreException.class);
+        await().ignoreExceptions().until(() -> lock.inspect("k") != null);
+        assertThat(first.isHeld()).isTrue();
+
+        assertThatThrownBy(lock::close).hasMessage("close");
+
+        assertThat(closed).isTrue();
     }
 
     @Test

@@ -80,11 +80,6 @@ final class Call extends TimerQueue.Item {
         };
     }
 
-    @Nullable
-    Runnable driver() {
-        return driver;
-    }
-
     CompletableFuture<Boolean> signal() {
         return signal;
     }
@@ -216,13 +211,14 @@ final class Call extends TimerQueue.Item {
     }
 
     /** Starts again from the first key, since the repair has given back all that was not handed out. */
-    void repair(long now) {
+    void repair(long now, long resumeAt) {
         taken.clear();
         queue = null;
         if (!isDecided() && now - timeoutAt < 0) {
             enqueue(true, now);
         }
-        engine.timers.set(this, now + TimerQueue.SOON); // not at once, or its next throw would start the next repair
+        engine.timers.set(
+                this, resumeAt + TimerQueue.SOON); // not at once, or its next throw would start the next repair
     }
 
     @Override

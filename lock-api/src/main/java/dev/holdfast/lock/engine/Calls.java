@@ -4,7 +4,6 @@ import dev.holdfast.lock.LockException;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** The calls whose callers do not have an outcome yet, in the order of their arrival. */
@@ -75,15 +74,17 @@ final class Calls {
         return waiting;
     }
 
-    /** Returns what completes the futures of the asynchronous ones. */
-    Stream<Runnable> drivers() {
-        return open.stream().flatMap(call -> Stream.ofNullable(call.driver()));
+    void wakeAll() {
+        open.forEach(Call::wake);
     }
 
-    void repair(long now) {
+    void repair(long now, long resumeAt) {
         open = new LinkedHashSet<>(open.stream().filter(Call::isAwaited).toList());
         waiting = (int) open.stream().filter(call -> !call.isDecided()).count();
-        open.forEach(call -> call.repair(now));
+        open.forEach(call -> call.repair(now, resumeAt));
+        if (closing) {
+            close();
+        }
     }
 
     private static IllegalStateException closed(String key) {

@@ -105,11 +105,11 @@ final class Departure extends TimerQueue.Item {
         });
     }
 
-    /** Has it sent again at once, since a throw may have lost its request or its answer. */
-    void repair(long now) {
+    /** Has it sent again, since a throw may have lost its request or its answer. */
+    void repair(long resumeAt) {
         number = 0;
         unsettle();
-        engine.timers.set(this, now);
+        engine.timers.set(this, resumeAt);
     }
 
     @Override

@@ -102,10 +102,10 @@ final class Departures {
         }
     }
 
-    void repair(long now) {
+    void repair(long resumeAt) {
         unsettled.clear();
         pending = new LinkedHashSet<>(
                 pending.stream().filter(departure -> !departure.isFinished()).toList());
-        pending.forEach(departure -> departure.repair(now));
+        pending.forEach(departure -> departure.repair(resumeAt));
     }
 }

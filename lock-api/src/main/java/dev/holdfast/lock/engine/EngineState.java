@@ -42,6 +42,7 @@ final class EngineState implements Guard.Mender {
     /** The claims that have not ended. */
     Set<LiveClaim> claims = new LinkedHashSet<>();
 
+    private final RepairPace repairs;
     private long lastNumber;
 
     EngineState(Settings settings, Environment environment, LockBackend backend) {
@@ -56,6 +57,7 @@ final class EngineState implements Guard.Mender {
         this.departures = new Departures(this);
         this.lines = new KeyLines(this);
         this.errands = new Errands(this);
+        this.repairs = new RepairPace(settings.lease().toNanos(), now());
     }
 
     long now() {
@@ -73,7 +75,12 @@ final class EngineState implements Guard.Mender {
     @Override
     public void ringSoon(Throwable cause) {
         environment.noteThrow(cause);
-        timers.ringSoon();
+        timers.arm(TimerQueue.later(now() + TimerQueue.SOON, repairs.nextRepair()));
+    }
+
+    @Override
+    public boolean hasRested() {
+        return now() - repairs.nextRepair() >= 0;
     }
 
     /**
@@ -85,25 +92,32 @@ final class EngineState implements Guard.Mender {
         environment.noteThrow(cause);
         timers.clear();
         long now = now();
+        long resumeAt = repairs.resumeAfterRepair(now);
         renewals.clear();
         lines.clear();
-        departures.repair(now);
+        departures.repair(resumeAt);
         List<LiveClaim> known =
                 claims.stream().filter(claim -> !claim.hasEnded()).toList();
         claims = new LinkedHashSet<>(known);
-        known.forEach(claim -> claim.repair(now));
+        known.forEach(claim -> claim.repair(resumeAt));
         holds.repair(claims);
-        errands.repair(now);
-        calls.repair(now);
-        lines.resume(now);
-        links.repair(now);
+        errands.repair(resumeAt);
+        calls.repair(now, resumeAt);
+        lines.resume(resumeAt);
+        links.repair(resumeAt);
         tell(() -> LOG.warn(
                 "The lock has recovered from a throw. Open holds were kept, and waiting calls queue again", cause));
     }
 
     /** Logs off the engine's own threads, which a slow appender must not hold up. */
     void tell(Runnable logging) {
-        guard.after(() -> environment.losses().execute(logging));
+        guard.after(() -> {
+            try {
+                environment.losses().execute(logging);
+            } catch (Error expected) {
+                // There is no thread for it. A repair would only want to log again.
+            }
+        });
     }
 
     /** Waits through interrupts, and leaves the thread's flag as they set it. */

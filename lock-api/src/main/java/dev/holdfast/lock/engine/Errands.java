@@ -4,7 +4,6 @@ import java.util.LinkedHashSet;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
-import java.util.stream.Stream;
 
 /** Tasks that complete a user's future on a pool. Each is kept until it has run to its end, so it may run twice. */
 final class Errands {
@@ -25,13 +24,14 @@ final class Errands {
         engine.guard.after(() -> signal.thenRun(() -> engine.guard.survive(errand::dispatch)));
     }
 
-    Stream<Runnable> tasks() {
-        return open.stream().map(errand -> errand::run);
+    /** Hands each to its pool now. */
+    void hurry() {
+        open.forEach(errand -> engine.guard.after(errand::dispatch));
     }
 
-    void repair(long now) {
+    void repair(long resumeAt) {
         open = new LinkedHashSet<>(open.stream().filter(errand -> !errand.done).toList());
-        open.forEach(errand -> engine.timers.set(errand, errand.signal.isDone() ? now : errand.deadline));
+        open.forEach(errand -> engine.timers.set(errand, errand.signal.isDone() ? resumeAt : errand.deadline));
     }
 
     private final class Errand extends TimerQueue.Item {

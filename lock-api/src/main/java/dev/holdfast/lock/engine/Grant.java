@@ -20,10 +20,8 @@ final class Grant {
     private int served;
     /** How many of its holds have reached a caller. */
     private int uses;
-    /** The number of the latest renewal that the store has confirmed. */
-    private long confirmed;
 
-    private @Nullable CompletableFuture<Boolean> news;
+    private @Nullable Confirmations confirmations;
     private @Nullable Throwable trouble;
 
     Grant(EngineState engine, LocalQueue queue, LiveClaim claim) {
@@ -63,22 +61,45 @@ final class Grant {
     /** Ends a hold, if it has not ended. Returns the claim's departure if that leaves it without a use. */
     @Nullable
     Departure drop(Hold hold, long now) {
-        return holds.remove(hold) && holds.isEmpty() ? queue.vacated(this, now) : null;
+        Departure departure = holds.remove(hold) && holds.isEmpty() ? queue.vacated(this, now) : null;
+        if (departure != null && confirmations != null) {
+            confirmations.left(departure);
+        }
+        return departure;
+    }
+
+    /** Returns a future that is false if the store no longer has the claim, which must not have ended. */
+    CompletableFuture<Boolean> confirm(long now) {
+        if (confirmations == null) {
+            confirmations = new Confirmations(engine, claim);
+        }
+        return confirmations.ask(now);
+    }
+
+    /** Is {@link #confirm} for a hold that has ended while others stay. Within the turn the answer is taken for granted. */
+    CompletableFuture<Boolean> confirmIfShared(long now) {
+        return holds.isEmpty() || now - turnEnd < 0 ? EngineState.DONE : confirm(now);
     }
 
     /** Loses every hold, and only then gives up the claim. */
-    void lose(String reason) {
+    void lose(boolean goneFromStore) {
+        String reason = goneFromStore
+                ? "the store no longer has it: it expired, was released by force, or was not kept"
+                : "its lease ran out before a renewal was confirmed";
         holds.forEach(hold -> hold.lose(reason, trouble));
         holds.clear();
-        announce();
+        if (confirmations != null) {
+            confirmations.lost(goneFromStore);
+        }
         queue.lost(this, trouble);
     }
 
-    void renewed(long number) {
+    void renewed(long number, long now) {
         trouble = null;
-        confirmed = Math.max(confirmed, number);
         holds.forEach(Hold::renewed);
-        announce();
+        if (confirmations != null) {
+            confirmations.renewed(number, now);
+        }
     }
 
     void renewalFailed(Throwable failure) {
@@ -93,29 +114,9 @@ final class Grant {
         return trouble;
     }
 
-    /** Returns null if a renewal above {@code number} has been confirmed, or else a signal of the next answer or loss. */
-    @Nullable
-    CompletableFuture<Boolean> newsUnlessConfirmed(long number) {
-        if (confirmed > number) {
-            return null;
-        }
-        if (news == null) {
-            news = new CompletableFuture<>();
-        }
-        return news;
-    }
-
     /** Returns whether a caller still holds it after a repair. */
     boolean repair() {
         holds.removeIf(hold -> !hold.repair());
         return !holds.isEmpty();
-    }
-
-    private void announce() {
-        CompletableFuture<Boolean> signal = news;
-        if (signal != null) {
-            news = null;
-            engine.guard.after(() -> signal.complete(true));
-        }
     }
 }

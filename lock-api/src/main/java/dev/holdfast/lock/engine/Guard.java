@@ -21,12 +21,14 @@ final class Guard {
     private final Mender mender;
     private volatile @Nullable Throwable damage;
     private @Nullable List<Runnable> deferred;
-    private boolean repaired;
 
-    /** Puts an engine right. Both methods run under the mutex. */
+    /** Puts an engine right. Its methods run under the mutex. */
     interface Mender {
         /** Arranges for {@link #ring} to be called soon. */
         void ringSoon(Throwable cause);
+
+        /** Returns whether the last repair is long enough ago for a lapse to cause the next. */
+        boolean hasRested();
 
         /** Makes the state whole, whatever was left half done, an earlier repair included. */
         void repair(Throwable cause);
@@ -52,7 +54,6 @@ final class Guard {
                     Throwable cause = damage;
                     if (cause != null) {
                         damage = null;
-                        repaired = true;
                         mender.repair(cause);
                     }
                     return change.get();
@@ -78,7 +79,7 @@ final class Guard {
     void ring(Runnable change) {
         synchronized (this) {
             Throwable cause = lapse;
-            if (cause != null) {
+            if (cause != null && mender.hasRested()) {
                 damage = cause;
                 lapse = null;
             }
@@ -109,11 +110,6 @@ final class Guard {
                 }
             }
         }
-    }
-
-    /** Is called under the mutex. */
-    boolean hasSeenThrow() {
-        return repaired || lapse != null;
     }
 
     /** Runs {@code action} when the current section ends, whatever the actions before it throw. */

@@ -66,19 +66,12 @@ final class Handle implements LockHandle {
 
     @Override
     public void confirm() {
-        ensureHeld();
         long deadline = engine.now() + engine.storeTimeout(request);
-        long asked = engine.guard.get(ownership::askStore);
-        for (Hold hold : ownership.holds) {
-            while (true) {
-                CompletableFuture<Boolean> news = engine.guard.get(() -> hold.grant.newsUnlessConfirmed(asked));
-                ensureHeld();
-                if (news == null) {
-                    break;
-                }
-                awaitNews(hold, news, deadline);
-            }
+        List<CompletableFuture<Boolean>> answers = engine.guard.get(ownership::askStore);
+        for (int i = 0; i < answers.size(); i++) {
+            await(ownership.holds.get(i), answers.get(i), deadline);
         }
+        ensureHeld();
     }
 
     @Override
@@ -152,17 +145,18 @@ final class Handle implements LockHandle {
         return request + (ownership.loss() != null ? ", lost" : ownership.isOpen() ? ", open" : ", released");
     }
 
-    private void awaitNews(Hold hold, CompletableFuture<Boolean> news, long deadline) {
+    private void await(Hold hold, CompletableFuture<Boolean> answer, long deadline) {
         String failed = Words.quote(hold.key()) + " not confirmed on " + engine.links.name() + ": ";
-        if (engine.now() - deadline >= 0) {
-            Throwable cause = engine.guard.get(hold.grant::trouble);
-            throw new LockStoreException(hold.key(), failed + EngineState.trouble(cause), cause);
-        }
         try {
-            engine.environment.await(news, deadline);
+            engine.environment.await(answer, deadline);
         } catch (InterruptedException e) {
             Thread.currentThread().interrupt();
             throw new LockInterruptedException(hold.key(), failed + "the thread was interrupted");
+        }
+        ensureHeld();
+        if (!answer.isDone()) {
+            Throwable cause = engine.guard.get(hold.grant::trouble);
+            throw new LockStoreException(hold.key(), failed + EngineState.trouble(cause), cause);
         }
     }
 

@@ -6,6 +6,7 @@ import dev.holdfast.lock.LockRequest;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
+import java.util.concurrent.atomic.AtomicInteger;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -20,6 +21,8 @@ final class KeyLine extends TimerQueue.Item {
     private static final int PLACES = 32;
     /** The same for calls that have one each: under strict order, and those that only try. */
     private static final int OWN_PLACES = 512;
+    /** A store that answers at once has each join make the next. Beyond this depth the timer goes on with them. */
+    private static final int NESTED_JOINS = 16;
 
     final String key;
     final boolean waits;
@@ -29,6 +32,7 @@ final class KeyLine extends TimerQueue.Item {
     final Outlook outlook = new Outlook();
 
     private final EngineState engine;
+    private final AtomicInteger joinsOnStacks = new AtomicInteger();
     /** The queues in which calls wait. */
     private final Set<LocalQueue> queues = new LinkedHashSet<>(2);
     /** The one that a new call may join, which need not have a call that waits. */
@@ -55,7 +59,9 @@ final class KeyLine extends TimerQueue.Item {
 
     /** Returns the queue at the back of the line, for a call that is about to be added to it. */
     LocalQueue queueFor(LockRequest request) {
-        LocalQueue queue = shares && last != null && last.hasTermsOf(request) ? last : null;
+        // Before a lazy start is over, the store has not said which requests it refuses.
+        LocalQueue queue =
+                shares && engine.links.current() != null && last != null && last.hasTermsOf(request) ? last : null;
         last = queue != null ? queue : new LocalQueue(engine, this, request);
         queues.add(last);
         calls++;
@@ -95,9 +101,13 @@ final class KeyLine extends TimerQueue.Item {
             }
             return;
         }
+        if (!paused && joinsOnStacks.get() >= NESTED_JOINS) {
+            pauseUntil(engine.now() + 1);
+        }
         for (LocalQueue queue : queues) {
             while (queue.wantsPlace() && mayJoin(queue)) {
-                queue.join();
+                LiveClaim joining = queue.newClaim();
+                engine.guard.after(() -> sendJoin(joining));
             }
             if (!queue.isPlaced() || isFull()) {
                 return;
@@ -186,6 +196,15 @@ final class KeyLine extends TimerQueue.Item {
     void fire(long now) {
         paused = false;
         advance();
+    }
+
+    private void sendJoin(LiveClaim joining) {
+        joinsOnStacks.incrementAndGet();
+        try {
+            joining.sendJoin();
+        } finally {
+            joinsOnStacks.decrementAndGet();
+        }
     }
 
     private boolean isFull() {

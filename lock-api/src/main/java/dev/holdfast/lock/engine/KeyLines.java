@@ -55,8 +55,8 @@ final class KeyLines {
         trying.clear();
     }
 
-    void resume(long now) {
-        all().forEach(line -> line.pauseUntil(now));
+    void resume(long time) {
+        all().forEach(line -> line.pauseUntil(time));
         repairing = false;
     }
 

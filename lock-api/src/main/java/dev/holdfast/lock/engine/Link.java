@@ -34,6 +34,7 @@ final class Link {
 
     private long unansweredSince;
     private boolean deaf;
+    private boolean losesRequests;
     private boolean closed;
     private volatile boolean storeClosed;
 
@@ -92,6 +93,7 @@ final class Link {
     /** Gives up on a store that has lost a request: it neither answered nor failed it. */
     void lostRequest(Throwable evidence) {
         broken = evidence;
+        losesRequests = true;
         engine.links.review();
     }
 
@@ -102,8 +104,14 @@ final class Link {
         return cause != null ? "failed with " + cause : deaf ? "had long given no good answer" : null;
     }
 
+    /** Returns whether it has lost a request, or has given no good answer to those made since before {@code time}. */
+    boolean isFailing(long time) {
+        return losesRequests || (unanswered > 0 && unansweredSince - time < 0);
+    }
+
     void forgive() {
         broken = null;
+        losesRequests = false;
         heard(null);
     }
 

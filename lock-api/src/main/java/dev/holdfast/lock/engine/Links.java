@@ -19,7 +19,9 @@ import org.jspecify.annotations.Nullable;
  * ended. So replacing one costs waiters their places, and a holder nothing that the fault had not cost it.
  */
 final class Links extends TimerQueue.Item {
-    private static final int MAX_REPLACED = 3;
+    /** With this many replaced links still open, one that has thrown is kept for as long as it answers. */
+    private static final int MANY = 3;
+
     private static final int MAX_CAUSES = 20;
 
     private final EngineState engine;
@@ -98,8 +100,8 @@ final class Links extends TimerQueue.Item {
         }
     }
 
-    void repair(long now) {
-        engine.timers.set(this, now);
+    void repair(long resumeAt) {
+        engine.timers.set(this, resumeAt);
     }
 
     /** Ends the departures, whose claims expire by themselves, and returns the links to close. */
@@ -123,7 +125,8 @@ final class Links extends TimerQueue.Item {
         replaced.removeIf(old -> old.isStoreClosed() || old == current);
         replaced.forEach(old -> closeIfDone(old, now));
         Link link = current;
-        boolean wanted = link == null || link.fault() != null;
+        boolean wanted =
+                link == null || (link.fault() != null && (replaced.size() < MANY || link.isFailing(now - pace)));
         if (wanted && !opening.get() && now - openAgainAt >= 0) {
             engine.guard.after(() -> engine.environment.openings().execute(this::openInBackground));
         }
@@ -187,14 +190,9 @@ final class Links extends TimerQueue.Item {
     }
 
     private void closeIfDone(Link link, long now) {
-        boolean surplus = replaced.size() - replaced.indexOf(link) > MAX_REPLACED;
-        if (surplus) {
-            claimsOf(link).toList().forEach(claim -> claim.grant.lose("the store was opened again too many times"));
-        }
         if (claimsOf(link).findAny().isPresent()) {
             link.neededAt = now;
-        } else if (surplus
-                || now - link.neededAt > pace + engine.settings.storeTimeout().toNanos()
+        } else if (now - link.neededAt > pace + engine.settings.storeTimeout().toNanos()
                 || departuresOf(link).findAny().isEmpty()) {
             giveUp(link);
             engine.guard.after(() -> engine.environment.openings().execute(link::closeStore));

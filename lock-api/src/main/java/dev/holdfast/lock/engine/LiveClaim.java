@@ -188,17 +188,17 @@ final class LiveClaim extends TimerQueue.Item implements Claim {
         if (stage != Stage.GRANTED || isWithinDeadline(now)) {
             return false;
         }
-        grant.lose("its lease ran out before a renewal was confirmed");
+        grant.lose(false);
         return true;
     }
 
     /** Goes on if a caller holds the claim, and withdraws it if not. */
-    void repair(long now) {
+    void repair(long resumeAt) {
         queue.retire();
         if (grant.repair()) {
-            engine.timers.set(this, now);
+            engine.timers.set(this, earlier(resumeAt, deadline.time()));
         } else {
-            engine.departures.begin(this).repair(now);
+            engine.departures.begin(this).repair(resumeAt);
         }
     }
 
@@ -315,12 +315,12 @@ final class LiveClaim extends TimerQueue.Item implements Claim {
     private void answeredHolder(Standing standing, long sentAt, long now, boolean latest, long number) {
         if (standing instanceof Standing.Granted granted && granted.token() == token) {
             deadline.promised(granted.remaining(), sentAt);
-            grant.renewed(number);
             if (latest) {
                 askAt(deadline.nextRenewal(), now);
             }
+            grant.renewed(number, now);
         } else if (!predatesGrant(standing)) {
-            grant.lose("the store no longer has it: it expired, was released by force, or was not kept");
+            grant.lose(true);
         }
     }
 

@@ -93,6 +93,13 @@ final class LocalQueue {
     Departure remove(Call call) {
         waiters.remove(call);
         line.forget(call);
+        if (waiters.isEmpty() && line.waits && grants > 0) {
+            long now = engine.now();
+            Hold local = holdAtLimit(now);
+            if (local != null) {
+                line.outlook.conflict = local.asConflict(grants, now); // the queues behind lose their witness
+            }
+        }
         Departure departure = places.size() > waiters.size() ? withdraw(places.get(places.size() - 1)) : null;
         line.changed(this);
         return departure;
@@ -130,9 +137,15 @@ final class LocalQueue {
         return outlook.trouble == null && places.isEmpty() ? line.trouble(this) : outlook.trouble;
     }
 
-    void join() {
-        LiveClaim joining = newClaim();
-        engine.guard.after(joining::sendJoin);
+    LiveClaim newClaim() {
+        Call call = waiters.stream().skip(places.size()).findFirst().orElseThrow();
+        LiveClaim claim = new LiveClaim(engine, this, call);
+        if (places.isEmpty() && line.waits) {
+            outlook.conflict = line.outlook.conflict; // which its calls went by until now
+        }
+        places.add(claim);
+        line.countPlaces(1);
+        return claim;
     }
 
     /** Gives up its places in the store's line, and returns whether it had any. */
@@ -280,17 +293,6 @@ final class LocalQueue {
         if (!line.waits) {
             waiters.forEach(Call::wake);
         }
-    }
-
-    private LiveClaim newClaim() {
-        Call call = waiters.stream().skip(places.size()).findFirst().orElseThrow();
-        LiveClaim claim = new LiveClaim(engine, this, call);
-        if (places.isEmpty() && line.waits) {
-            outlook.conflict = line.outlook.conflict; // which its calls went by until now
-        }
-        places.add(claim);
-        line.countPlaces(1);
-        return claim;
     }
 
     private void unplace(LiveClaim claim) {

@@ -11,12 +11,17 @@ import dev.holdfast.lock.LockStoreException;
 import dev.holdfast.lock.LockTimeoutException;
 import dev.holdfast.lock.spi.LockBackend;
 import java.time.Duration;
+import java.util.Iterator;
 import java.util.List;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionStage;
 import java.util.concurrent.atomic.AtomicBoolean;
-import java.util.stream.Stream;
+import java.util.function.BooleanSupplier;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The lock over any store. This class drives calls and shuts down; the rules are in its parts.
@@ -81,15 +86,28 @@ public final class LockEngine implements DistributedLock {
 
     @Override
     public CompletableFuture<LockHandle> acquireAsync(LockRequest request, Duration timeout) {
-        Call call = newCall(request, timeout, false);
         CompletableFuture<LockHandle> result = new CompletableFuture<>();
-        Runnable drive = () -> drive(call, result);
+        begin(newCall(request, timeout, false), result, () -> true);
+        return result;
+    }
+
+    @Override
+    public <T extends @Nullable Object> CompletableFuture<T> withLockAsync(
+            LockRequest request, Duration timeout, Function<? super LockHandle, ? extends CompletionStage<T>> work) {
+        CompletableFuture<LockHandle> grant = new CompletableFuture<>();
+        ScopedHold<T> scope = new ScopedHold<>(grant, Objects.requireNonNull(work, "work"));
+        begin(newCall(request, timeout, false), grant, scope::proceed);
+        return scope.result;
+    }
+
+    /** Begins an asynchronous call. It lasts until {@code result} is done and {@code receiver} has then returned true. */
+    private void begin(Call call, CompletableFuture<LockHandle> result, BooleanSupplier receiver) {
+        Runnable drive = () -> drive(call, result, receiver);
         call.driveWith(drive);
         result.whenComplete((handle, failure) -> engine.guard.survive(drive));
         if (engine.guard.get(call::begin)) {
             result.completeExceptionally(call.failure()); // no grant comes without a request
         }
-        return result;
     }
 
     /** Blocks until the call is decided, and returns its handle if it has one. Nothing can throw once it has returned. */
@@ -133,10 +151,12 @@ public final class LockEngine implements DistributedLock {
     }
 
     /** Takes an asynchronous call one step on. It may run at any time, and more often than it has to. */
-    private void drive(Call call, CompletableFuture<LockHandle> result) {
+    private void drive(Call call, CompletableFuture<LockHandle> result, BooleanSupplier receiver) {
         if (result.isDone()) {
             LockHandle got = result.isCompletedExceptionally() ? null : result.join();
-            engine.guard.run(() -> call.end(got));
+            if (receiver.getAsBoolean()) {
+                engine.guard.run(() -> call.end(got));
+            }
         } else if (engine.guard.get(call::poll)) {
             Handle handle = call.handle();
             if (handle == null) {
@@ -236,18 +256,28 @@ public final class LockEngine implements DistributedLock {
     private void stop() {
         if (stopping.compareAndSet(false, true)) {
             try {
-                engine.guard.get(engine.links::stop).forEach(Link::closeStore);
+                closeAll(engine.guard.get(this::stopWork).iterator());
             } finally {
                 engine.environment.close();
             }
-            engine.guard.get(this::strandedByThrows).forEach(Runnable::run);
         }
     }
 
-    /** Returns what completes the futures that are still open after a throw, since no alarm will ring for them. */
-    private List<Runnable> strandedByThrows() {
-        return engine.guard.hasSeenThrow()
-                ? Stream.concat(engine.calls.drivers(), engine.errands.tasks()).toList()
-                : List.of();
+    private List<Link> stopWork() {
+        List<Link> links = engine.links.stop();
+        // No alarm will ring again for a future that a throw has left open.
+        engine.calls.wakeAll();
+        engine.errands.hurry();
+        return links;
+    }
+
+    private static void closeAll(Iterator<Link> links) {
+        if (links.hasNext()) {
+            try {
+                links.next().closeStore();
+            } finally {
+                closeAll(links);
+            }
+        }
     }
 }

@@ -39,6 +39,9 @@ final class Ownership {
     private boolean leakTold;
     private long releasedAt;
     private List<Departure> departures = List.of();
+    /** Stands in for a departure where other readers keep the claim. */
+    private CompletableFuture<Boolean> claimFound = EngineState.DONE;
+
     private @Nullable CompletableFuture<LockLostException> whenLost;
 
     Ownership(EngineState engine, Handle handle, Call call, List<Hold> holds, long waited, long now) {
@@ -97,11 +100,12 @@ final class Ownership {
         return whenLost;
     }
 
-    /** Renews each hold now, and returns a number that is below those of these requests and above all earlier ones. */
-    long askStore() {
+    /** Asks the store about each hold, or about none if they are no longer held. */
+    List<CompletableFuture<Boolean>> askStore() {
         long now = engine.now();
-        holds.forEach(hold -> hold.grant.claim.renewNow(now));
-        return engine.nextNumber();
+        return checkTime(now)
+                ? holds.stream().map(hold -> hold.grant.confirm(now)).toList()
+                : List.of();
     }
 
     /** Moves each hold's limit, and returns false if that came too late. */
@@ -166,22 +170,28 @@ final class Ownership {
                     departures.add(departure);
                 }
             }
-            if (departures.isEmpty() || !used) {
+            Hold first = holds.get(0);
+            if (used && loss == null && !first.isOwned()) {
+                claimFound = first.grant.confirmIfShared(now);
+            }
+            if ((departures.isEmpty() && claimFound.isDone()) || !used) {
                 settle();
             }
         }
-        return Departures.whenDone(departures);
+        return departures.isEmpty() ? claimFound : Departures.whenDone(departures);
     }
 
     void settle() {
         if (settled) {
             return;
         }
+        if (!claimFound.getNow(true)) {
+            foundGone(holds.get(0));
+        }
         for (Departure departure : departures) {
             String key = departure.claim.key();
             if (departure.foundGone()) {
-                Hold hold = holds.get(Collections.binarySearch(request.keys(), key));
-                lose(hold.lossBecause("at its release, the store no longer had it", null));
+                foundGone(holds.get(Collections.binarySearch(request.keys(), key)));
             } else if (!departure.isConfirmed()) {
                 departure.unsettle();
                 if (departure.isOverdue(settleBy())) {
@@ -193,7 +203,12 @@ final class Ownership {
             engine.events.emit(Kind.RELEASED, request, waited, releasedAt - since, null);
         }
         departures = List.of();
+        claimFound = EngineState.DONE;
         settled = true;
+    }
+
+    private void foundGone(Hold hold) {
+        lose(hold.lossBecause("at its release, the store no longer had it", null));
     }
 
     /** Notices a hold whose time has run out, and returns whether all are still held. */

@@ -1,17 +1,19 @@
 package dev.holdfast.lock.engine;
 
 import dev.holdfast.lock.spi.Standing;
-import java.util.ArrayList;
 import java.util.Collections;
 import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 
 /** Gathers the claims that fall due together, and renews them in one call to the store. */
 final class Renewals {
     private final EngineState engine;
-    private final Map<Link, List<LiveClaim>> due = new LinkedHashMap<>();
+    private final Map<Link, Set<LiveClaim>> due = new LinkedHashMap<>();
 
     private record Batch(List<LiveClaim> claims, long number) {}
 
@@ -28,7 +30,7 @@ final class Renewals {
         due.computeIfAbsent(claim.link, link -> {
                     link.asking(now);
                     engine.guard.after(() -> send(link));
-                    return new ArrayList<>();
+                    return new LinkedHashSet<>();
                 })
                 .add(claim);
     }
@@ -38,10 +40,9 @@ final class Renewals {
     }
 
     private Batch take(Link link) {
-        List<LiveClaim> claims = due.remove(link);
-        claims = claims == null ? new ArrayList<>() : claims;
+        Set<LiveClaim> claims = Objects.requireNonNullElseGet(due.remove(link), LinkedHashSet::new);
         claims.removeIf(LiveClaim::hasEnded); // since it fell due, while the guard was free
-        return new Batch(claims, engine.nextNumber());
+        return new Batch(List.copyOf(claims), engine.nextNumber());
     }
 
     private void send(Link link) {

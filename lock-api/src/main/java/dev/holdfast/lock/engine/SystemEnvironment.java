@@ -1,7 +1,5 @@
 package dev.holdfast.lock.engine;
 
-import static java.util.concurrent.TimeUnit.NANOSECONDS;
-
 import dev.holdfast.lock.spi.Threads;
 import java.net.InetAddress;
 import java.net.UnknownHostException;
@@ -9,10 +7,8 @@ import java.security.SecureRandom;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Executor;
 import java.util.concurrent.RejectedExecutionException;
-import java.util.concurrent.TimeoutException;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Consumer;
 
@@ -43,11 +39,7 @@ final class SystemEnvironment implements Environment {
 
     @Override
     public void await(CompletableFuture<?> signal, long deadline) throws InterruptedException {
-        try {
-            signal.get(deadline - nanoTime(), NANOSECONDS);
-        } catch (ExecutionException | TimeoutException expected) {
-            // The caller looks at the signal and the clock.
-        }
+        Blocker.await(signal, deadline - nanoTime());
     }
 
     @Override

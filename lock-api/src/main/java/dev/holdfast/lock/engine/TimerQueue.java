@@ -77,11 +77,8 @@ final class TimerQueue {
         armed = false;
     }
 
-    void ringSoon() {
-        arm(environment.nanoTime() + SOON);
-    }
-
-    private void arm(long due) {
+    /** Has the alarm ring by {@code due}. */
+    void arm(long due) {
         if (!armed || due - alarm < 0) {
             environment.setAlarm(due, ring);
             armed = true;

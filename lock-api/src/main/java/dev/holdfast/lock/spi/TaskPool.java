@@ -42,8 +42,14 @@ final class TaskPool implements Executor {
             return false;
         }
         if (tasks.size() >= idle && threads < size) {
-            factory.newThread(this::work).start();
-            threads++;
+            try {
+                factory.newThread(this::work).start();
+                threads++;
+            } catch (OutOfMemoryError noThread) {
+                if (threads == 0 || size == Integer.MAX_VALUE) {
+                    throw noThread; // no thread will come free for it
+                }
+            }
         }
         tasks.add(task);
         notify();

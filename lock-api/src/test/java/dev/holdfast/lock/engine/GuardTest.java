@@ -14,6 +14,11 @@ class GuardTest {
         public void ringSoon(Throwable cause) {}
 
         @Override
+        public boolean hasRested() {
+            return true;
+        }
+
+        @Override
         public void repair(Throwable cause) {
             steps.add("repair after " + cause.getMessage());
         }

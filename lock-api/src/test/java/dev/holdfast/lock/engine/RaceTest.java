@@ -1,17 +1,24 @@
 package dev.holdfast.lock.engine;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.holdfast.lock.DistributedLock;
 import dev.holdfast.lock.LockHandle;
 import dev.holdfast.lock.LockRequest;
+import dev.holdfast.lock.LockTimeoutException;
 import dev.holdfast.lock.spi.Standing;
 import java.time.Duration;
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionStage;
 import java.util.concurrent.ExecutionException;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.BiConsumer;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
-/** Orders of events that only one simulated seed in tens of thousands meets. */
+/** Orders of events that the simulation meets too rarely, played one step at a time. */
 class RaceTest {
     /** No longer than a waiting claim's, so that a hand-over needs no confirmation. */
     private static final Duration LEASE = Duration.ofSeconds(3);
@@ -53,7 +60,7 @@ class RaceTest {
         CompletableFuture<LockHandle> call = lock.acquireAsync(KEY, WAIT);
         store.answer(new Standing.Waiting(LEASE, 100, LEASE, 1, null));
 
-        store.poolFailure = new OutOfMemoryError("unable to create native thread");
+        store.poolFailures = 1;
         lock.close();
         store.runPools();
 
@@ -61,5 +68,84 @@ class RaceTest {
                 .failsWithin(Duration.ZERO)
                 .withThrowableOfType(ExecutionException.class)
                 .withCauseInstanceOf(IllegalStateException.class);
+    }
+
+    @Test
+    void readerThatLeavesASharedClaimLearnsThatTheStoreHadDroppedIt() {
+        List<CompletableFuture<LockHandle>> readers = Stream.generate(
+                        () -> lock.acquireAsync(LockRequest.shared("key"), WAIT))
+                .limit(4)
+                .toList();
+        store.answer(new Standing.Granted(100, LEASE));
+        store.pause(Duration.ofMillis(20));
+
+        CompletionStage<Boolean> first = readers.get(0).getNow(null).releaseAsync();
+        CompletionStage<Boolean> second = readers.get(1).getNow(null).releaseAsync();
+        CompletionStage<Boolean> third = readers.get(2).getNow(null).releaseAsync();
+        store.answer(new Standing.Granted(100, LEASE));
+        store.answer(new Standing.Gone());
+
+        assertThat(first).isCompletedWithValue(true);
+        assertThat(second).isCompletedWithValue(false);
+        assertThat(third).isCompletedWithValue(false);
+        assertThat(store.requests).containsExactly("join", "renew", "renew", "leave");
+    }
+
+    @Test
+    void callThatGetsItsPlaceAtItsTimeoutBehindALocalHolderFindsTheKeyBusy() {
+        CompletableFuture<LockHandle> holder = lock.acquireAsync(KEY, WAIT);
+        store.answer(new Standing.Granted(100, Duration.ofMinutes(1)));
+        CompletableFuture<LockHandle> writer = lock.acquireAsync(KEY, LEASE);
+        CompletableFuture<LockHandle> reader = lock.acquireAsync(LockRequest.shared("key"), LEASE);
+
+        store.pause(LEASE);
+
+        assertThat(holder).isCompleted();
+        assertThatThrownBy(() -> writer.getNow(null)).hasCauseInstanceOf(LockTimeoutException.class);
+        assertThatThrownBy(() -> reader.getNow(null)).hasCauseInstanceOf(LockTimeoutException.class);
+    }
+
+    @Test
+    void scopedHoldIsKeptAndThenReleasedThoughWaitingForItsWorkThrew() {
+        AtomicBoolean full = new AtomicBoolean(true);
+        CompletableFuture<String> work = new CompletableFuture<>() {
+            @Override
+            public CompletableFuture<String> whenComplete(BiConsumer<? super String, ? super Throwable> action) {
+                if (full.getAndSet(false)) {
+                    throw new OutOfMemoryError();
+                }
+                return super.whenComplete(action);
+            }
+        };
+        CompletableFuture<String> result = lock.withLockAsync(KEY, WAIT, held -> work);
+        store.answer(new Standing.Granted(100, LEASE));
+        store.pause(Duration.ofMillis(10));
+        store.pause(Duration.ofMillis(10));
+        assertThat(store.requests).doesNotContain("leave");
+
+        work.complete("done");
+        store.runPools();
+
+        assertThat(result).isCompletedWithValue("done");
+        assertThat(store.requests).endsWith("leave");
+    }
+
+    @Test
+    void throwThatKeepsComingBackIsRepairedAFewTimesASecond() {
+        lock.acquireAsync(KEY, WAIT);
+        store.answer(new Standing.Granted(100, LEASE));
+        CompletableFuture<LockHandle> stuck = lock.acquireAsync(KEY, Duration.ofMillis(1));
+
+        store.poolFailures = Integer.MAX_VALUE;
+        for (int i = 0; i < 1_000; i++) {
+            store.pause(Duration.ofMillis(1));
+        }
+        assertThat(store.requests).hasSizeBetween(5, 20);
+
+        store.poolFailures = 0;
+        for (int i = 0; i < 4; i++) {
+            store.pause(Duration.ofMillis(500));
+        }
+        assertThat(stuck).isCompletedExceptionally();
     }
 }

@@ -19,8 +19,8 @@ final class ScriptedStore implements LockStore, Environment, Environment.Source 
     final List<String> requests = new ArrayList<>();
     /** That of the latest join. */
     Claim claim;
-    /** What the next task of a pool throws in place of being queued. */
-    Error poolFailure;
+    /** How many more tasks the pools throw at, as they do when no thread can be started. */
+    int poolFailures;
 
     private final Queue<CompletableFuture<Standing>> unanswered = new ArrayDeque<>();
     private final Queue<Runnable> tasks = new ArrayDeque<>();
@@ -151,10 +151,9 @@ final class ScriptedStore implements LockStore, Environment, Environment.Source 
     }
 
     private void execute(Runnable task) {
-        Error failure = poolFailure;
-        poolFailure = null;
-        if (failure != null) {
-            throw failure;
+        if (poolFailures > 0) {
+            poolFailures--;
+            throw new OutOfMemoryError("unable to create native thread");
         }
         tasks.add(task);
     }

@@ -16,6 +16,7 @@ final class StallingBackend implements LockBackend {
     volatile CompletableFuture<Boolean> joins = CompletableFuture.completedFuture(true);
     volatile CompletableFuture<Boolean> leaves = CompletableFuture.completedFuture(true);
     volatile CompletableFuture<Boolean> inspections = CompletableFuture.completedFuture(true);
+    volatile Runnable onJoin = () -> {};
 
     @Override
     public LockStore open(StoreSettings settings) {
@@ -28,6 +29,7 @@ final class StallingBackend implements LockBackend {
 
             @Override
             public CompletableFuture<Standing> join(Claim claim) {
+                onJoin.run();
                 return joins.thenCompose(go -> store.join(claim));
             }
 

@@ -14,6 +14,8 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
@@ -32,6 +34,29 @@ class WaitingTest {
 
     private DistributedLock.Builder patient() {
         return DistributedLock.builder(backend).lease(HOUR).storeTimeout(HOUR);
+    }
+
+    @Test
+    void backlogOnAStoreThatAnswersAtOnceIsServedOnAShallowStack() {
+        try (var lock = patient().build()) {
+            LockHandle writer = other.acquire("k", HOUR);
+            List<CompletableFuture<LockHandle>> permits = Stream.generate(
+                            () -> lock.acquireAsync(LockRequest.permit("k", 200), HOUR))
+                    .limit(200)
+                    .toList();
+            AtomicLong deepest = new AtomicLong();
+            backend.onJoin = () -> deepest.accumulateAndGet(
+                    StackWalker.getInstance()
+                            .walk(frames -> frames.filter(
+                                            frame -> frame.getMethodName().equals("awaitJoin"))
+                                    .count()),
+                    Math::max);
+
+            writer.close();
+
+            assertThat(permits).allMatch(permit -> permit.join().isHeld());
+            assertThat(deepest).hasValueBetween(1, 16);
+        }
     }
 
     @Test

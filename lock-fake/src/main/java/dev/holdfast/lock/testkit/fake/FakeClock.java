@@ -1,16 +1,14 @@
 package dev.holdfast.lock.testkit.fake;
 
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
-import static java.util.concurrent.TimeUnit.NANOSECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
+import dev.holdfast.lock.engine.Blocker;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Executor;
-import java.util.concurrent.TimeoutException;
 import java.util.concurrent.locks.LockSupport;
 import java.util.concurrent.locks.ReentrantLock;
 import org.jspecify.annotations.Nullable;
@@ -104,11 +102,8 @@ final class FakeClock {
         block(new Blocked(signal, deadline));
         try {
             while (!signal.isDone() && now < deadline) {
-                try {
-                    signal.get(TICK, NANOSECONDS);
-                } catch (ExecutionException | TimeoutException e) {
-                    tick(signal, deadline);
-                }
+                Blocker.await(signal, TICK);
+                tick(signal, deadline);
             }
         } finally {
             unblock();
