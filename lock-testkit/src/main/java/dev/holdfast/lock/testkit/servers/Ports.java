@@ -1,6 +1,7 @@
 package dev.holdfast.lock.testkit.servers;
 
 import java.io.IOException;
+import java.net.DatagramSocket;
 import java.net.InetAddress;
 import java.net.ServerSocket;
 import java.util.Set;
@@ -9,7 +10,8 @@ import java.util.concurrent.ThreadLocalRandom;
 
 /** Picks ports for servers. */
 public final class Ports {
-    private static final Set<Integer> GIVEN = ConcurrentHashMap.newKeySet();
+    /** Each given port's UDP twin stays bound, so that no JVM gives the port again while its server is not listening. */
+    private static final Set<DatagramSocket> GIVEN = ConcurrentHashMap.newKeySet();
 
     private Ports() {}
 
@@ -18,12 +20,12 @@ public final class Ports {
         IOException failure = null;
         for (int attempt = 0; attempt < 1_000; attempt++) {
             int port = ThreadLocalRandom.current().nextInt(12_000, 32_000);
-            if (GIVEN.add(port)) {
-                try (ServerSocket probe = new ServerSocket(port, 1, InetAddress.getLoopbackAddress())) {
-                    return probe.getLocalPort();
-                } catch (IOException taken) {
-                    failure = taken;
-                }
+            try {
+                GIVEN.add(new DatagramSocket(port, InetAddress.getLoopbackAddress()));
+                new ServerSocket(port, 1, InetAddress.getLoopbackAddress()).close();
+                return port;
+            } catch (IOException taken) {
+                failure = taken;
             }
         }
         throw new IllegalStateException("No loopback port from 12000 to 32000 is free", failure);
