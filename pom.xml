@@ -18,6 +18,7 @@
   </licenses>
 
   <modules>
+    <module>holdfast-bom</module>
     <module>lock-api</module>
     <module>lock-fake</module>
     <module>lock-testkit</module>
@@ -29,6 +30,7 @@
     <module>lock-simulation</module>
     <module>lock-chaos</module>
     <module>lock-benchmarks</module>
+    <module>tools/lock-compatibility</module>
   </modules>
 
   <properties>
@@ -37,6 +39,15 @@
     <project.build.outputTimestamp>2026-12-25T00:00:00Z</project.build.outputTimestamp>
     <argLine/>
     <excludedGroups>matrix,scale</excludedGroups>
+    <surefire.failIfNoSpecifiedTests>false</surefire.failIfNoSpecifiedTests>
+
+    <!-- A module that is no library sets this. Any other belongs in holdfast-bom. -->
+    <unpublished>false</unpublished>
+    <gpg.skip>${unpublished}</gpg.skip>
+    <maven.deploy.skip>${unpublished}</maven.deploy.skip>
+    <maven.install.skip>${unpublished}</maven.install.skip>
+    <maven.javadoc.skip>${unpublished}</maven.javadoc.skip>
+    <maven.source.skip>${unpublished}</maven.source.skip>
 
     <assertj.version>3.27.7</assertj.version>
     <awaitility.version>4.4.0</awaitility.version>
@@ -135,6 +146,10 @@
           <version>3.1.4</version>
         </plugin>
         <plugin>
+          <artifactId>maven-deploy-plugin</artifactId>
+          <version>3.1.4</version>
+        </plugin>
+        <plugin>
           <artifactId>maven-dependency-plugin</artifactId>
           <version>3.8.1</version>
         </plugin>
@@ -178,7 +193,6 @@
         <version>3.5.4</version>
         <configuration>
           <useModulePath>false</useModulePath>
-          <failIfNoSpecifiedTests>false</failIfNoSpecifiedTests>
           <!-- Test JVMs are short-lived and mostly wait, so the optimising compiler would only cost time. -->
           <argLine>-XX:TieredStopAtLevel=1 -XX:+UseSerialGC @{argLine}</argLine>
           <systemPropertyVariables>
@@ -225,6 +239,7 @@
         <configuration>
           <doclint>all,-missing</doclint>
           <quiet>true</quiet>
+          <notimestamp>true</notimestamp>
           <detectOfflineLinks>false</detectOfflineLinks>
         </configuration>
         <executions>
@@ -307,6 +322,38 @@
                     <arg>${errorprone} -Xep:NullAway:OFF</arg>
                   </compilerArgs>
                 </configuration>
+              </execution>
+            </executions>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
+    <!-- The least client libraries that the docs name, for tests that are already compiled. See scripts/test. -->
+    <profile>
+      <id>oldest</id>
+      <properties>
+        <curator.version>5.6.0</curator.version>
+        <hikari.version>5.0.1</hikari.version>
+        <lettuce.version>6.2.0.RELEASE</lettuce.version>
+        <mariadb.version>3.1.4</mariadb.version>
+        <mysql.version>8.0.33</mysql.version>
+        <netty.version>4.1.94.Final</netty.version> <!-- the one that this Curator's ZooKeeper asks for -->
+        <postgresql.version>42.6.0</postgresql.version>
+      </properties>
+    </profile>
+    <!-- Signs what is published. See CONTRIBUTING.md. -->
+    <profile>
+      <id>release</id>
+      <build>
+        <plugins>
+          <plugin>
+            <artifactId>maven-gpg-plugin</artifactId>
+            <version>3.2.8</version>
+            <executions>
+              <execution>
+                <goals>
+                  <goal>sign</goal>
+                </goals>
               </execution>
             </executions>
           </plugin>

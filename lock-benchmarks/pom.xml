@@ -14,9 +14,7 @@
 
   <properties>
     <module.name>dev.holdfast.lock.benchmarks</module.name>
-    <maven.install.skip>true</maven.install.skip>
-    <maven.javadoc.skip>true</maven.javadoc.skip>
-    <maven.source.skip>true</maven.source.skip>
+    <unpublished>true</unpublished>
   </properties>
 
   <!-- ZooKeeper asks for Netty 4.1, and the Redis clients for 4.2. -->

@@ -14,9 +14,7 @@
 
   <properties>
     <module.name>dev.holdfast.lock.examples</module.name>
-    <maven.install.skip>true</maven.install.skip>
-    <maven.javadoc.skip>true</maven.javadoc.skip>
-    <maven.source.skip>true</maven.source.skip>
+    <unpublished>true</unpublished>
   </properties>
 
   <dependencies>
