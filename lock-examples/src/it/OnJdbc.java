@@ -1,17 +1,14 @@
-import dev.holdfast.lock.DistributedLock;
-import dev.holdfast.lock.jdbc.JdbcBackend;
-import java.time.Duration;
+package check;
 
-public class OnJdbc {
-    public static void main(String[] arguments) {
-        JdbcBackend backend = JdbcBackend.of(arguments[0], arguments[1], arguments[2]);
-        try (DistributedLock lock = DistributedLock.over(backend);
-                DistributedLock other = DistributedLock.over(backend);
-                var held = lock.acquire("account:42", Duration.ofSeconds(10))) {
-            if (other.tryAcquire("account:42").isPresent()) {
-                throw new AssertionError("two holders");
-            }
-            System.out.println("lock-jdbc alone locks, with token " + held.fencingToken());
+import dev.holdfast.lock.jdbc.JdbcBackend;
+
+public class OnJdbc implements Runnable {
+    @Override
+    public void run() {
+        Main.lockOver(JdbcBackend.of(
+                System.getProperty("jdbc.url"), System.getProperty("jdbc.user"), System.getProperty("jdbc.password")));
+        if (OnJdbc.class.getClassLoader().getResource("dev/holdfast/lock/jdbc/lock-postgresql.sql") == null) {
+            throw new AssertionError("a migration tool could not read the DDL");
         }
     }
 }
