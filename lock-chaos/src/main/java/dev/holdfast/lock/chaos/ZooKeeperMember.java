@@ -58,7 +58,7 @@ final class ZooKeeperMember implements AutoCloseable {
     /** Starts a new, empty server that knows of {@code members}, itself among them. */
     void start(List<ZooKeeperMember> members) {
         List<String> settings = new ArrayList<>(List.of(
-                "dataDir=.",
+                "dataDir=./data",
                 "tickTime=200",
                 "initLimit=50",
                 "syncLimit=10",
@@ -82,7 +82,7 @@ final class ZooKeeperMember implements AutoCloseable {
         server = LocalServer.start(
                 clientPort,
                 "binding to port",
-                Map.of("zoo.cfg", settings, "hosts", names, "myid", List.of("" + id())),
+                Map.of("zoo.cfg", settings, "hosts", names, "data/myid", List.of("" + id())),
                 command);
     }
 

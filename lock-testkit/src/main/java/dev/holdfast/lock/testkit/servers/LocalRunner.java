@@ -54,7 +54,9 @@ final class LocalRunner implements Runner {
     /** Writes a file in the directory, and returns its path. */
     String write(String name, String... lines) {
         try {
-            return Files.write(directory.resolve(name), List.of(lines)).toString();
+            Path file = directory.resolve(name);
+            Files.createDirectories(file.getParent());
+            return Files.write(file, List.of(lines)).toString();
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }

@@ -11,7 +11,7 @@ public final class LocalServer extends Server {
     }
 
     /**
-     * Writes {@code files}, by name and lines, in a new directory, and runs {@code command} there.
+     * Writes {@code files}, by relative path and lines, in a new directory, and runs {@code command} there.
      *
      * @param port where the command or the files have it listen, on loopback
      * @param ready a regular expression, which its output has once it is ready
