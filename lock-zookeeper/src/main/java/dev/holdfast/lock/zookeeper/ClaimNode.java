@@ -3,7 +3,9 @@ package dev.holdfast.lock.zookeeper;
 import dev.holdfast.lock.LockMode;
 import dev.holdfast.lock.spi.Claim;
 import dev.holdfast.lock.spi.Standing;
+import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
 import org.apache.zookeeper.ZooKeeper;
 import org.jspecify.annotations.Nullable;
 
@@ -45,7 +47,11 @@ final class ClaimNode {
     /** The number of the first listing that may give that answer. */
     private long dueFrom;
 
+    /** The time after which the engine no longer believes in it, unless it renews it. */
+    private long keepUntil = System.nanoTime();
+
     private boolean ended;
+    private boolean swept;
     private boolean deleteSent;
     /** The removal that is under way. */
     private @Nullable CompletableFuture<Boolean> removal;
@@ -56,6 +62,13 @@ final class ClaimNode {
         this.layout = layout;
         this.answer = answer;
         this.path = layout.pathOf(claim.key()) + '/';
+    }
+
+    /** Notes a join or a renewal. The node is kept for twice as long as its answer can promise, or more. */
+    void keep(Duration atLeast) {
+        long until = System.nanoTime()
+                + Math.max(atLeast.toNanos(), TimeUnit.MILLISECONDS.toNanos(session.getSessionTimeout()));
+        keepUntil = until - keepUntil > 0 ? until : keepUntil;
     }
 
     void createSent(long nextListing) {
@@ -71,6 +84,12 @@ final class ClaimNode {
         if (stage == Stage.CREATING) {
             stage = Stage.UNKNOWN;
         }
+    }
+
+    /** Fails what the engine awaits, after a step that was cut short. Its leave must not wait for a create's answer. */
+    void joinFailed(SerialExecutor executor, Throwable failure) {
+        createAnswerLost();
+        fail(executor, failure);
     }
 
     /** Takes the name that the server gave the node. */
@@ -168,6 +187,17 @@ final class ClaimNode {
         }
     }
 
+    /** Notes a sweep of an ended claim, and returns whether its removal has failed or has outlasted an earlier one. */
+    boolean lingers() {
+        boolean lingers = swept || removal == null;
+        swept = true;
+        return lingers;
+    }
+
+    boolean isAbandoned(long now) {
+        return now - keepUntil > 0;
+    }
+
     Stage stage() {
         return stage;
     }
@@ -195,6 +225,10 @@ final class ClaimNode {
 
     boolean isJoining() {
         return answer != null && !toldToWait;
+    }
+
+    long dueFrom() {
+        return dueFrom;
     }
 
     /** Returns whether that listing was sent after its create, and after the renewal that it last had to answer. */

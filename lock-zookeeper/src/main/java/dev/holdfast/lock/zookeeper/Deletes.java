@@ -19,7 +19,10 @@ final class Deletes {
 
     private final SerialExecutor executor;
     private List<Delete> gathered = new ArrayList<>();
-    private int inFlight;
+    /** Requests are numbered, and not counted, so that a later answer makes up for a callback that was lost. */
+    private long sent;
+
+    private long answered;
 
     private record Delete(ZooKeeper session, String path, Consumer<Code> then) {}
 
@@ -32,14 +35,14 @@ final class Deletes {
             flush();
         }
         gathered.add(new Delete(session, path, then));
-        if (inFlight < IN_FLIGHT || gathered.size() == BATCH) {
+        if (sent - answered < IN_FLIGHT || gathered.size() == BATCH) {
             flush();
         }
     }
 
     void sendNow(ZooKeeper session, String path, Consumer<Code> then) {
-        inFlight++;
-        session.delete(path, -1, (rc, unused, context) -> answered(() -> then.accept(Requests.code(rc))), null);
+        long number = ++sent;
+        session.delete(path, -1, (rc, unused, context) -> answered(number, () -> then.accept(Requests.code(rc))), null);
     }
 
     private void flush() {
@@ -52,12 +55,12 @@ final class Deletes {
             sendAlone(batch.get(0));
             return;
         }
-        inFlight++;
+        long number = ++sent;
         batch.get(0)
                 .session
                 .multi(
                         batch.stream().map(delete -> Op.delete(delete.path, -1)).toList(),
-                        (rc, unused, context, results) -> answered(() -> {
+                        (rc, unused, context, results) -> answered(number, () -> {
                             Code code = Requests.code(rc);
                             boolean rolledBack = code != Code.OK && results != null;
                             batch.forEach(rolledBack ? this::sendAlone : delete -> delete.then.accept(code));
@@ -69,9 +72,9 @@ final class Deletes {
         sendNow(delete.session, delete.path, delete.then);
     }
 
-    private void answered(Runnable step) {
+    private void answered(long number, Runnable step) {
         executor.run(() -> {
-            inFlight--;
+            answered = Math.max(answered, number);
             flush();
             step.run();
         });

@@ -85,7 +85,7 @@ final class Inspection {
             return completedFuture(chosen);
         }
         List<String> step = keys.subList(0, Math.min(keys.size(), KEYS_PER_STEP));
-        return Requests.read(session, step.stream().map(layout::pathOf).toList())
+        return Requests.readPermitted(session, step.stream().map(layout::pathOf).toList())
                 .thenCompose(found -> {
                     step.stream()
                             .filter(key -> childCount(found, layout.pathOf(key)) > 0)

@@ -14,19 +14,26 @@ import org.apache.zookeeper.KeeperException.Code;
 import org.apache.zookeeper.data.ACL;
 import org.apache.zookeeper.data.Stat;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * Creates the claims' nodes, and hands them to their key's {@link Waiters}. The executor guards it.
  *
  * <p>The key's node, the claim's node and the listing are sent together. A create is sent again only after an answer
- * that says it made nothing, so a claim never has two nodes.
+ * that says it made nothing, so a claim never has two nodes. The {@link Quota} also bounds the unanswered creates.
  */
 final class Joins {
-    private static final int MOST_UNANSWERED = 50_000;
+    private static final Logger LOG = LoggerFactory.getLogger(ZooKeeperBackend.class);
     private static final int MOST_ATTEMPTS = 4;
     private static final byte[] NO_DATA = {};
     private static final Set<Code> REFUSALS = EnumSet.of(
-            Code.NOAUTH, Code.INVALIDACL, Code.BADARGUMENTS, Code.NOCHILDRENFOREPHEMERALS, Code.QUOTAEXCEEDED);
+            Code.NOAUTH,
+            Code.INVALIDACL,
+            Code.BADARGUMENTS,
+            Code.NOCHILDRENFOREPHEMERALS,
+            Code.QUOTAEXCEEDED,
+            Code.EPHEMERALONLOCALSESSION);
 
     private final SerialExecutor executor;
     private final Connection connection;
@@ -34,7 +41,7 @@ final class Joins {
     private final NodeRegistry registry;
     private final RecentKeys recent = new RecentKeys();
     private final Map<String, Waiters> waiting = new HashMap<>();
-    private int unanswered;
+    private long lastToken;
 
     Joins(SerialExecutor executor, Connection connection, Layout layout, NodeRegistry registry) {
         this.executor = executor;
@@ -47,8 +54,6 @@ final class Joins {
         Waiters waiters = waitersOf(node);
         if (waiters != null && waiters.length() >= Waiters.LONGEST_LINE) {
             refuse(node, Waiters.FULL, null);
-        } else if (unanswered >= MOST_UNANSWERED) {
-            failUnstored(node, new IllegalStateException(MOST_UNANSWERED + " requests are unanswered"));
         } else if (!registry.tryAdd(node)) {
             refuse(
                     node,
@@ -69,10 +74,35 @@ final class Joins {
         return waiters != null && waiters.session == node.session ? waiters : null;
     }
 
+    /** Takes a claim that has ended out of its line. */
+    void withdraw(ClaimNode node) {
+        Waiters waiters = waitersOf(node);
+        if (waiters != null) {
+            waiters.remove(node);
+        }
+    }
+
+    /** Creates are answered in order, so their tokens rise unless the servers have lost their data. */
+    private void noteToken(long token) {
+        if (token < lastToken) {
+            LOG.warn(
+                    "The tokens of ZooKeeper at {} went back from {} to {}, so it was rebuilt or restored. Fences refuse these tokens until the lock's tokenOffset is set above the old ones",
+                    connection.servers(),
+                    lastToken,
+                    token);
+        }
+        lastToken = token;
+    }
+
     private Waiters enter(ClaimNode node) {
         Waiters waiters = waitersOf(node);
         if (waiters == null) {
-            waiters = new Waiters(executor, node.session, node.parent(), empty -> waiting.remove(empty.parent, empty));
+            waiters = new Waiters(
+                    executor,
+                    node.session,
+                    node.parent(),
+                    connection.libraries.eventsHaveIds(),
+                    empty -> waiting.remove(empty.parent, empty));
             waiting.put(node.parent(), waiters);
         }
         return waiters;
@@ -104,7 +134,7 @@ final class Joins {
             try {
                 acl = connection.aclFor(stem);
                 if (number > 2) {
-                    Requests.makeRoot(connection, node.session, layout, code -> {});
+                    Requests.makeRoot(connection, node.session, layout);
                 }
                 if (withParent) {
                     makeParent();
@@ -116,7 +146,6 @@ final class Joins {
             Waiters waiters = enter(node);
             String owner = node.claim.owner().toString();
             node.passTo(owner);
-            unanswered++;
             node.session.create(
                     stem,
                     owner.getBytes(UTF_8),
@@ -144,9 +173,9 @@ final class Joins {
         }
 
         private void answered(Waiters waiters, Code code, String path, Stat stat) {
-            unanswered--;
             if (code == Code.OK) {
                 node.created(path.substring(path.lastIndexOf('/') + 1), NodeName.token(stat));
+                noteToken(NodeName.token(stat));
             }
             waiters.createAnswered(node);
             Code cause = code == Code.NONODE && REFUSALS.contains(obstacle) ? obstacle : code;

@@ -13,12 +13,18 @@ import org.jspecify.annotations.Nullable;
  * an {@code @} or a slash, and no two share a path.
  */
 final class Layout {
+    /** No user's key is empty. Its node is beside the keys, is no key's and no namespace's, and is this client's alone. */
+    static final String TRIAL_KEY = "";
+
     private static final HexFormat HEX = HexFormat.of().withUpperCase();
 
     /** The root and a slash. */
     private final String prefix;
 
-    Layout(String clientNamespace, String basePath, String namespace) {
+    private final String clientId;
+
+    Layout(String clientNamespace, String basePath, String namespace, String clientId) {
+        this.clientId = clientId;
         this.prefix = (clientNamespace.isEmpty() ? "" : '/' + clientNamespace)
                 + (basePath.equals("/") ? "" : basePath)
                 + (namespace.isEmpty() ? "" : "/@" + encode(namespace))
@@ -40,6 +46,9 @@ final class Layout {
     }
 
     String pathOf(String key) {
+        if (key.equals(TRIAL_KEY)) {
+            return prefix + '~' + clientId;
+        }
         boolean reserved = key.equals(".") || key.equals("..") || (prefix.length() == 1 && key.equals("zookeeper"));
         return reserved
                 ? prefix + '%' + HEX.toHexDigits((byte) key.charAt(0)) + key.substring(1)
@@ -55,11 +64,6 @@ final class Layout {
         } catch (IllegalArgumentException notEncoded) {
             return null;
         }
-    }
-
-    /** Returns a path beside the keys that is no key's and no namespace's. */
-    String probe(String clientId) {
-        return prefix + '~' + clientId;
     }
 
     private static String encode(String text) {

@@ -24,6 +24,7 @@ final class Listing {
     private static final Comparator<NodeName> ORDER = Comparator.comparingLong(NodeName::order);
 
     private final List<NodeName> nodes;
+    private boolean inferred;
 
     Listing(List<String> children) {
         nodes = new ArrayList<>(children.size());
@@ -85,10 +86,16 @@ final class Listing {
         return null;
     }
 
+    /** Returns whether a claim was taken out of it, so that the line may never have looked like this. */
+    boolean isInferred() {
+        return inferred;
+    }
+
     /** Forgets a claim that is gone, and perhaps all that were ahead of it. */
     void remove(String name, boolean andAllAhead) {
         for (int i = 0; i < nodes.size(); i++) {
             if (get(i).name().equals(name)) {
+                inferred = true;
                 nodes.subList(andAllAhead ? 0 : i, i + 1).clear();
                 return;
             }

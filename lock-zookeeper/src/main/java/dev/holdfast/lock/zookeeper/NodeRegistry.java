@@ -5,20 +5,21 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
-import org.apache.curator.framework.state.ConnectionStateListener;
 import org.apache.zookeeper.KeeperException;
 import org.apache.zookeeper.KeeperException.Code;
 import org.apache.zookeeper.Op;
 import org.apache.zookeeper.ZooKeeper;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * The claims that may have a node, and their removal. The executor guards it.
  *
- * <p>A session keeps a forgotten node for ever. So a claim stays here until its node is surely gone, and every new
- * connection tries the failed removals again, even after the lock is closed if the application's client lives on.
+ * <p>A claim stays here until its node is surely gone. The {@link Sweeper} sends a removal again for as long as that takes.
  */
 final class NodeRegistry {
+    private static final Logger LOG = LoggerFactory.getLogger(ZooKeeperBackend.class);
     private static final byte[] NO_DATA = {};
 
     private final SerialExecutor executor;
@@ -26,20 +27,14 @@ final class NodeRegistry {
     private final Deletes deletes;
     private final Quota quota;
     private final Map<String, ClaimNode> byId = new HashMap<>();
-    private final ConnectionStateListener listener;
-    private boolean closed;
+    private @Nullable Runnable whenEmpty;
+    private boolean denied;
 
     NodeRegistry(SerialExecutor executor, Connection connection) {
         this.executor = executor;
         this.connection = connection;
         this.deletes = new Deletes(executor);
         this.quota = new Quota(connection);
-        this.listener = (client, state) -> {
-            if (state.isConnected()) {
-                executor.run(this::retry);
-            }
-        };
-        connection.client.getConnectionStateListenable().addListener(listener);
     }
 
     /** Returns false if the {@link Quota} has no room for it. */
@@ -56,6 +51,17 @@ final class NodeRegistry {
         return byId.get(claim.id());
     }
 
+    List<ClaimNode> all() {
+        return List.copyOf(byId.values());
+    }
+
+    void whenEmpty(Runnable action) {
+        whenEmpty = action;
+        if (byId.isEmpty()) {
+            action.run();
+        }
+    }
+
     /** Starts a removal, unless one is under way. */
     CompletableFuture<Boolean> remove(ClaimNode node) {
         boolean underWay = node.isBeingRemoved();
@@ -64,6 +70,14 @@ final class NodeRegistry {
             send(node);
         }
         return removal;
+    }
+
+    /** Is called when no request of the claim can be unanswered. */
+    void sendAgain(ClaimNode node) {
+        if (find(node.claim) == node) {
+            node.joinFailed(executor, new IllegalStateException("the claim was withdrawn"));
+            send(node);
+        }
     }
 
     void send(ClaimNode node) {
@@ -87,13 +101,9 @@ final class NodeRegistry {
             quota.giveBack(node);
         }
         node.removed(executor, found);
-        stopIfDone();
-    }
-
-    void close() {
-        closed = true;
-        List.copyOf(byId.values()).forEach(this::remove);
-        stopIfDone();
+        if (whenEmpty != null && byId.isEmpty()) {
+            whenEmpty.run();
+        }
     }
 
     private void delete(ZooKeeper session, ClaimNode node) {
@@ -103,14 +113,14 @@ final class NodeRegistry {
             session.multi(
                     List.of(Op.setData(path, NO_DATA, -1), Op.delete(path, -1)),
                     (rc, unused, context, results) -> executor.run(() -> {
-                        if (Requests.code(rc) == Code.NOAUTH) {
-                            send(node); // the ACL may allow the delete alone
+                        if (Requests.code(rc) == Code.NOAUTH || Requests.code(rc) == Code.QUOTAEXCEEDED) {
+                            send(node); // the ACL or the quota may allow the delete alone
                         } else {
                             deleted(node, Requests.code(rc), false);
                         }
                     }),
                     null);
-        } else if (node.isContended() || node.tidies()) {
+        } else if (node.isContended() || node.tidies() || repeated) {
             deletes.sendNow(session, path, code -> deleted(node, code, repeated));
         } else {
             deletes.sendSoon(session, path, code -> deleted(node, code, repeated));
@@ -123,6 +133,12 @@ final class NodeRegistry {
             forget(node, code == Code.OK || repeated);
         } else {
             node.removalFailed(executor, KeeperException.create(code, node.path()));
+            if (code == Code.NOAUTH && !denied) {
+                denied = true;
+                LOG.warn(
+                        "ZooKeeper denies the removal of {}. Such a key stays taken until the client may read and delete its nodes",
+                        node.path());
+            }
         }
     }
 
@@ -162,16 +178,6 @@ final class NodeRegistry {
     private static void tidy(ZooKeeper session, ClaimNode node) {
         if (node.tidies()) {
             session.delete(node.parent(), -1, (rc, unused, context) -> {}, null);
-        }
-    }
-
-    private void retry() {
-        byId.values().stream().filter(ClaimNode::hasEnded).toList().forEach(this::remove);
-    }
-
-    private void stopIfDone() {
-        if (closed && byId.isEmpty()) {
-            connection.client.getConnectionStateListenable().removeListener(listener);
         }
     }
 }

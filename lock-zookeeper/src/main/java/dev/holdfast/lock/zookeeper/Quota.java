@@ -29,7 +29,7 @@ final class Quota {
 
     Quota(Connection connection) {
         this.used = USED.computeIfAbsent(connection.client.getZookeeperClient(), client -> new AtomicLong());
-        this.chroot = connection.servers().replaceFirst("^[^/]*", "").getBytes(UTF_8).length;
+        this.chroot = connection.chroot.getBytes(UTF_8).length;
     }
 
     boolean tryTake(ClaimNode node) {

@@ -7,12 +7,11 @@ import dev.holdfast.lock.spi.Standing;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
-import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import org.apache.zookeeper.KeeperException;
 import org.apache.zookeeper.KeeperException.Code;
 import org.apache.zookeeper.Op;
-import org.apache.zookeeper.OpResult.GetDataResult;
 import org.apache.zookeeper.ZooKeeper;
 import org.jspecify.annotations.Nullable;
 
@@ -25,19 +24,33 @@ import org.jspecify.annotations.Nullable;
 final class Renewal {
     private static final Standing GONE = new Standing.Gone();
 
-    private final ZooKeeper session;
+    private final Connection connection;
+    private final Joins joins;
+    private final @Nullable ZooKeeper session;
     private final CompletableFuture<Boolean> confirmed = new CompletableFuture<>();
-    private final CompletableFuture<Map<String, GetDataResult>> found = new CompletableFuture<>();
+    private final CompletableFuture<Set<String>> found = new CompletableFuture<>();
     private final List<String> held = new ArrayList<>();
     private final Set<Waiters> lines = new HashSet<>();
+    private @Nullable KeeperException noLink;
 
-    Renewal(ZooKeeper session) {
-        this.session = session;
+    Renewal(Connection connection, Joins joins) {
+        this.connection = connection;
+        this.joins = joins;
+        try {
+            connection.session();
+        } catch (KeeperException e) {
+            noLink = e;
+        }
+        this.session = connection.liveSession();
     }
 
-    CompletableFuture<Standing> add(@Nullable ClaimNode node, Joins joins) {
+    /** A claim whose session has ended is gone, which takes no link to tell. */
+    CompletableFuture<Standing> add(@Nullable ClaimNode node) {
         if (node == null || node.hasEnded() || node.session != session) {
             return completedFuture(GONE);
+        }
+        if (noLink != null) {
+            return CompletableFuture.failedFuture(noLink);
         }
         if (node.stage() == ClaimNode.Stage.GRANTED) {
             return addHolder(node);
@@ -50,28 +63,33 @@ final class Renewal {
         return waiters.ask(node).thenCombine(confirmed, (standing, unused) -> standing);
     }
 
-    void send(String root) {
+    void send(String root, Watchdog watchdog) {
+        if (session == null || (held.isEmpty() && lines.isEmpty())) {
+            return;
+        }
+        Requests.forward(confirmed, watchdog.expect());
         session.multi(
                 List.of(Op.check(root, -1)),
                 (rc, unused, context, results) -> {
                     // The leader checks the session before the path, and the quorum commits a failed check too.
-                    boolean alive = Requests.code(rc) == Code.NONODE;
+                    boolean alive =
+                            results != null && (Requests.code(rc) == Code.NONODE || Requests.code(rc) == Code.NOAUTH);
                     Requests.settle(confirmed, alive ? Code.OK.intValue() : rc, root, true);
                 },
                 null);
-        ZooKeeperStore.forward(Requests.read(session, held).thenCombine(confirmed, (nodes, unused) -> nodes), found);
-        lines.forEach(Waiters::refresh);
+        Requests.forward(Requests.existing(session, held).thenCombine(confirmed, (paths, unused) -> paths), found);
+        lines.forEach(waiters -> waiters.refreshBehind(confirmed));
     }
 
     private CompletableFuture<Standing> addHolder(ClaimNode node) {
         String path = node.path();
         String owner = node.claim.owner().toString();
         if (node.passTo(owner)) { // the key was passed to another thread
-            session.setData(path, owner.getBytes(UTF_8), -1, (rc, unused, context, stat) -> {}, null);
+            node.session.setData(path, owner.getBytes(UTF_8), -1, (rc, unused, context, stat) -> {}, null);
         }
         held.add(path);
         node.shrink();
         Standing granted = node.granted();
-        return found.thenApply(nodes -> nodes.containsKey(path) ? granted : GONE);
+        return found.thenApply(paths -> paths.contains(path) && connection.liveSession() == session ? granted : GONE);
     }
 }

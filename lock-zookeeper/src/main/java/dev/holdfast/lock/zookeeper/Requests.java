@@ -4,8 +4,10 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.BiConsumer;
 import java.util.function.Consumer;
 import org.apache.zookeeper.CreateMode;
 import org.apache.zookeeper.KeeperException;
@@ -15,6 +17,7 @@ import org.apache.zookeeper.OpResult;
 import org.apache.zookeeper.OpResult.ErrorResult;
 import org.apache.zookeeper.OpResult.GetDataResult;
 import org.apache.zookeeper.ZooKeeper;
+import org.jspecify.annotations.Nullable;
 
 /** Requests that several parts of the store send. */
 final class Requests {
@@ -41,15 +44,25 @@ final class Requests {
         }
     }
 
+    static <T> void forward(CompletableFuture<T> from, CompletableFuture<T> to) {
+        from.whenComplete((value, failure) -> {
+            if (failure == null) {
+                to.complete(value);
+            } else {
+                to.completeExceptionally(failure);
+            }
+        });
+    }
+
     /** Creates whatever is missing of the keys' root, ahead of the requests that are sent next. */
-    static void makeRoot(Connection connection, ZooKeeper session, Layout layout, Consumer<Code> eachResult) {
+    static void makeRoot(Connection connection, ZooKeeper session, Layout layout) {
         for (String path : layout.ancestors()) {
             session.create(
                     path,
                     new byte[0],
                     connection.aclFor(path),
                     CreateMode.PERSISTENT,
-                    (rc, unused, context, name) -> eachResult.accept(code(rc)),
+                    (rc, unused, context, name) -> {},
                     null);
         }
     }
@@ -64,19 +77,42 @@ final class Requests {
     /** Reads any number of nodes in one round trip, and returns those that exist, by path. */
     static CompletableFuture<Map<String, GetDataResult>> read(ZooKeeper session, List<String> paths) {
         Map<String, GetDataResult> found = new ConcurrentHashMap<>();
+        return readEach(session, paths, found::put, null).thenApply(unused -> found);
+    }
+
+    /** Is {@link #read}, but leaves out the nodes that the client may not read. */
+    static CompletableFuture<Map<String, GetDataResult>> readPermitted(ZooKeeper session, List<String> paths) {
+        Map<String, GetDataResult> found = new ConcurrentHashMap<>();
+        return readEach(session, paths, found::put, denied -> {}).thenApply(unused -> found);
+    }
+
+    /** Returns the paths that exist. A server denies a read only once it has found the node, so those count. */
+    static CompletableFuture<Set<String>> existing(ZooKeeper session, List<String> paths) {
+        Set<String> found = ConcurrentHashMap.newKeySet();
+        return readEach(session, paths, (path, node) -> found.add(path), found::add)
+                .thenApply(unused -> found);
+    }
+
+    private static CompletableFuture<?> readEach(
+            ZooKeeper session,
+            List<String> paths,
+            BiConsumer<String, GetDataResult> found,
+            @Nullable Consumer<String> denied) {
         List<CompletableFuture<Boolean>> parts = new ArrayList<>();
         for (int from = 0, to = 0; from < paths.size(); from = to) {
             for (int chars = 0; to < paths.size() && to - from < NODES_PER_READ && chars < CHARS_PER_READ; to++) {
                 chars += paths.get(to).length();
             }
-            parts.add(readInto(found, session, paths.subList(from, to)));
+            parts.add(readPart(session, paths.subList(from, to), found, denied));
         }
-        return CompletableFuture.allOf(parts.toArray(CompletableFuture<?>[]::new))
-                .thenApply(unused -> found);
+        return CompletableFuture.allOf(parts.toArray(CompletableFuture<?>[]::new));
     }
 
-    private static CompletableFuture<Boolean> readInto(
-            Map<String, GetDataResult> found, ZooKeeper session, List<String> paths) {
+    private static CompletableFuture<Boolean> readPart(
+            ZooKeeper session,
+            List<String> paths,
+            BiConsumer<String, GetDataResult> found,
+            @Nullable Consumer<String> denied) {
         CompletableFuture<Boolean> done = new CompletableFuture<>();
         session.multi(
                 paths.stream().map(Op::getData).toList(),
@@ -84,7 +120,11 @@ final class Requests {
                     for (int i = 0; results != null && i < results.size(); i++) {
                         OpResult result = results.get(i);
                         if (result instanceof GetDataResult node) {
-                            found.put(paths.get(i), node);
+                            found.accept(paths.get(i), node);
+                        } else if (result instanceof ErrorResult error
+                                && code(error.getErr()) == Code.NOAUTH
+                                && denied != null) {
+                            denied.accept(paths.get(i));
                         } else if (result instanceof ErrorResult error && code(error.getErr()) != Code.NONODE) {
                             settle(done, error.getErr(), paths.get(i), true);
                         }

@@ -21,7 +21,8 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>They share their listings and one {@link Watch}: grants are a prefix of the line, so only the first of them needs
  * waking. Listings are numbered as they are sent. A claim counts as gone, or is told that it waits, only by a listing
- * that was sent after its create or renewal.
+ * that was sent after its create or renewal. It is granted only while its own node is known to exist: by a listing as
+ * it came, or by a watch on that node that has not fired.
  */
 final class Waiters {
     /** A listing of many more would pass the 1 MB at which the client drops its connection. */
@@ -38,42 +39,52 @@ final class Waiters {
     private final SerialExecutor executor;
     private final Consumer<Waiters> whenEmpty;
     private final Watch watch;
+    private final boolean seesSignals;
     private final Map<String, ClaimNode> byName = new HashMap<>(2);
-    private int creating;
+    private final Set<ClaimNode> creating = new HashSet<>(2);
 
     private Listing listing = new Listing(List.of());
     private long sent;
     private long latest;
-    private int inFlight;
+    /** The listings up to this one have been answered, or have lost their callbacks. */
+    private long answered;
+
     private boolean listingWanted;
 
-    Waiters(SerialExecutor executor, ZooKeeper session, String parent, Consumer<Waiters> whenEmpty) {
+    Waiters(
+            SerialExecutor executor,
+            ZooKeeper session,
+            String parent,
+            boolean seesSignals,
+            Consumer<Waiters> whenEmpty) {
         this.executor = executor;
         this.session = session;
         this.parent = parent;
+        this.seesSignals = seesSignals;
         this.whenEmpty = whenEmpty;
         this.watch = new Watch(executor, session, this, parent);
     }
 
     /** Returns how long the line is known to be. */
     int length() {
-        return Math.max(listing.size(), byName.size()) + creating;
+        return Math.max(listing.size(), byName.size()) + creating.size();
     }
 
     /** Lists the key behind a create that was just sent, so that both take one round trip. */
     void createSent(ClaimNode node) {
-        creating++;
+        creating.add(node);
         node.createSent(sent + 1);
         refresh();
     }
 
     void createAnswered(ClaimNode node) {
-        creating--;
+        creating.remove(node);
         if (node.stage() == ClaimNode.Stage.WAITING && !node.hasEnded()) {
             byName.put(node.name(), node);
         } else {
             closeIfEmpty();
         }
+        answeredUpTo(node.dueFrom() - 1);
     }
 
     /** Returns where a claim stands at the next {@link #refresh}. */
@@ -88,32 +99,39 @@ final class Waiters {
         if (byName.remove(node.name(), node)) {
             node.answer(executor, new Standing.Gone());
             advance(true);
+        } else if (creating.remove(node)) {
+            closeIfEmpty();
         }
     }
 
     void refresh() {
-        listingWanted = inFlight >= LISTINGS_IN_FLIGHT;
+        listingWanted = sent - answered >= LISTINGS_IN_FLIGHT;
         if (!listingWanted) {
             list(null);
         }
     }
 
+    /** Lists the key behind a request that was just sent, whose answer shows that no earlier listing is still out. */
+    void refreshBehind(CompletableFuture<?> request) {
+        long before = sent;
+        refresh();
+        if (listingWanted) {
+            request.thenRun(() -> executor.run(() -> answeredUpTo(before)));
+        }
+    }
+
     void list(@Nullable Watcher watcher) {
         long number = ++sent;
-        inFlight++;
         Listing.read(
                 session,
                 parent,
                 watcher,
                 (code, found) -> executor.run(() -> {
-                    inFlight--;
                     if (watcher != null) {
                         watch.set(parent, code);
                     }
                     listed(number, code, found);
-                    if (listingWanted && (creating > 0 || !byName.isEmpty())) {
-                        refresh();
-                    }
+                    answeredUpTo(number);
                 }));
     }
 
@@ -122,6 +140,13 @@ final class Waiters {
         listing.remove(name, wasHead);
         if (advance(wasHead) && !wasHead) {
             refresh(); // those ahead of it may have gone too
+        }
+    }
+
+    private void answeredUpTo(long number) {
+        answered = Math.max(answered, number);
+        if (listingWanted && !isEmpty()) {
+            refresh();
         }
     }
 
@@ -140,7 +165,7 @@ final class Waiters {
             if (!byName.isEmpty()) {
                 dropMissing(number);
             }
-            if (byName.values().stream().anyMatch(node -> node.isDue(number))) {
+            if (listing.size() > 0 && byName.values().stream().anyMatch(node -> node.isDue(number))) {
                 readHolder(number);
             }
         }
@@ -157,12 +182,16 @@ final class Waiters {
         }
     }
 
-    /** Grants what the listing allows, and returns whether a claim still waits. */
+    /** Grants what the listing allows, and returns whether a claim still waits for one that the listing shows. */
     private boolean advance(boolean mayWatch) {
         int granted = listing.granted();
         for (int i = 0; i < listing.size() && !byName.isEmpty(); i++) {
             ClaimNode node = byName.get(listing.get(i).name());
             if (node != null && i < granted) {
+                if (listing.isInferred() && !watch.vouchesFor(node.name())) {
+                    refresh(); // its own node may have gone before those ahead of it did
+                    return false;
+                }
                 grant(node);
             } else if (node != null && node.claim.waits()) {
                 node.metOthers();
@@ -172,7 +201,7 @@ final class Waiters {
                 return true;
             }
         }
-        watch.clear();
+        watch.stop();
         closeIfEmpty();
         return false;
     }
@@ -182,7 +211,8 @@ final class Waiters {
         if (blocker == null) {
             watch.onChildren();
         } else {
-            watch.onClaim(blocker, blocker.signals() && !blocker.equals(listing.get(0)));
+            watch.onOwn(listing.get(index));
+            watch.onClaim(blocker, seesSignals && blocker.signals() && !blocker.equals(listing.get(0)));
         }
     }
 
@@ -230,7 +260,7 @@ final class Waiters {
 
     private void tellWaiting(long number, @Nullable ClaimInfo holder) {
         Duration promise = Connection.promise(session);
-        for (int i = 0; i < listing.size(); i++) {
+        for (int i = listing.granted(); i < listing.size(); i++) {
             ClaimNode node = byName.get(listing.get(i).name());
             if (node != null && node.isDue(number)) {
                 node.tellWaiting(executor, new Standing.Waiting(promise, 0, promise, i, holder));
@@ -238,8 +268,13 @@ final class Waiters {
         }
     }
 
+    private boolean isEmpty() {
+        return creating.isEmpty() && byName.isEmpty();
+    }
+
     private void closeIfEmpty() {
-        if (creating == 0 && byName.isEmpty()) {
+        if (isEmpty()) {
+            listing = new Listing(List.of()); // the watch on a granted node keeps this object until the release
             whenEmpty.accept(this);
         }
     }

@@ -7,12 +7,16 @@ import org.apache.zookeeper.ZooKeeper;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The one thing that a client watches for its waiters on a key: the claim that blocks the first of them, or else the
+ * What a client watches for its waiters on a key: the claim that blocks the first of them, or else the
  * key's children. The executor guards it. A watch that fails is set again after the waiters' next renewal.
  *
  * <p>An exclusive holder releases with a write and a delete in one transaction, which says that nothing is ahead of it.
  * A write alone proves nothing, since an operator or Curator's {@code Revoker} may make one. So a claim gets a child
  * watch, which only its deletion fires, and a data watch; the signal is the two events with the same transaction id.
+ *
+ * <p>The first waiter's own node is watched too, since an operator may delete it. Events come in the order of their
+ * transactions, except those that a new connection makes up for. So that watch vouches for the node until it fires or
+ * the connection changes.
  */
 final class Watch implements Watcher {
     private final SerialExecutor executor;
@@ -21,6 +25,8 @@ final class Watch implements Watcher {
     private final String parent;
 
     private @Nullable String path;
+    private @Nullable String ownPath;
+    private boolean ownIsSet;
     private boolean watchesData;
     private long writtenAt = WatchedEvent.NO_ZXID;
 
@@ -46,6 +52,24 @@ final class Watch implements Watcher {
         }
     }
 
+    /** The node's deletion ends this watch, so it is never removed. */
+    void onOwn(NodeName node) {
+        String target = parent + '/' + node.name();
+        if (!target.equals(ownPath)) {
+            ownIsSet = false;
+            ownPath = target;
+            session.getChildren(
+                    target,
+                    this,
+                    (rc, unused, context, none) -> executor.run(() -> ownSet(target, Requests.code(rc))),
+                    null);
+        }
+    }
+
+    boolean vouchesFor(String name) {
+        return ownIsSet && ownPath != null && nameIn(ownPath).equals(name);
+    }
+
     void onChildren() {
         if (moveTo(parent)) {
             waiters.list(this);
@@ -62,8 +86,13 @@ final class Watch implements Watcher {
         }
     }
 
+    void stop() {
+        ownPath = null;
+        clear();
+    }
+
     /** Only the removal of all of a session's watches on a path reaches the server. Any others are told, and look again. */
-    void clear() {
+    private void clear() {
         if (path != null) {
             session.removeAllWatches(path, WatcherType.Children, true, (rc, unused, context) -> {}, null);
             if (watchesData) {
@@ -76,10 +105,22 @@ final class Watch implements Watcher {
     @Override
     public void process(WatchedEvent event) {
         executor.run(() -> {
-            if (path != null && path.equals(event.getPath())) {
+            if (event.getType() == Event.EventType.None) {
+                ownPath = null;
+            } else if (event.getPath().equals(ownPath) && event.getType() != Event.EventType.DataWatchRemoved) {
+                ownPath = null;
+                waiters.refresh();
+            } else if (path != null && path.equals(event.getPath())) {
                 react(path, event);
             }
         });
+    }
+
+    private void ownSet(String target, Code code) {
+        if (target.equals(ownPath)) {
+            ownIsSet = code == Code.OK;
+            ownPath = ownIsSet ? target : null;
+        }
     }
 
     private void react(String target, WatchedEvent event) {

@@ -1,15 +1,19 @@
 package dev.holdfast.lock.zookeeper;
 
+import dev.holdfast.lock.LockStoreException;
 import dev.holdfast.lock.spi.LockBackend;
 import dev.holdfast.lock.spi.LockStore;
 import dev.holdfast.lock.spi.StoreSettings;
+import dev.holdfast.lock.spi.Threads;
 import java.net.InetSocketAddress;
 import java.util.List;
 import java.util.Objects;
-import java.util.function.Function;
+import java.util.concurrent.atomic.AtomicReference;
 import org.apache.curator.framework.CuratorFramework;
+import org.apache.curator.framework.imps.CuratorFrameworkState;
 import org.apache.zookeeper.client.ConnectStringParser;
 import org.apache.zookeeper.common.PathUtils;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Keeps locks in ZooKeeper, as one ephemeral sequential node for each claim.
@@ -18,8 +22,12 @@ import org.apache.zookeeper.common.PathUtils;
  * dev.holdfast.lock.LockRequest#holdAtLeast} is not supported. A rebuilt ensemble starts its tokens again.
  */
 public final class ZooKeeperBackend implements LockBackend {
-    private final Function<StoreSettings, Connection> connector;
+    private final Connector connector;
     private final String basePath;
+
+    private interface Connector {
+        Connection connect(StoreSettings settings, Libraries libraries, Threads threads);
+    }
 
     private ZooKeeperBackend(Builder builder) {
         this.connector = builder.connector;
@@ -38,12 +46,24 @@ public final class ZooKeeperBackend implements LockBackend {
 
     /**
      * Uses the application's client, with its namespace, credentials and ACL provider. Its session timeout takes the
-     * place of the lock's lease. Start it before the lock is built, and close it after the lock: closing it frees
-     * every key at once.
+     * place of the lock's lease. Start it before the lock is built, and close it after the lock: closing it ends
+     * every hold at once.
      */
     public static Builder builder(CuratorFramework client) {
         Objects.requireNonNull(client, "client");
-        return new Builder(settings -> Connection.borrow(client));
+        AtomicReference<@Nullable String> firstChroot = new AtomicReference<>();
+        return new Builder((settings, libraries, threads) -> {
+            if (client.getState() != CuratorFrameworkState.STARTED) {
+                throw new LockStoreException(
+                        "",
+                        "ZooKeeper cannot be used: the Curator client is " + client.getState() + ", not STARTED",
+                        null);
+            }
+            // A lock that opens its store again must find the same keys.
+            firstChroot.compareAndSet(
+                    null, Connection.chrootOf(client.getZookeeperClient().getCurrentConnectionString()));
+            return new Connection(client, false, libraries, Objects.requireNonNull(firstChroot.get()));
+        });
     }
 
     /**
@@ -54,18 +74,43 @@ public final class ZooKeeperBackend implements LockBackend {
      */
     public static Builder builder(String connectString) {
         String servers = checked(Objects.requireNonNull(connectString, "connectString"));
-        return new Builder(settings -> Connection.open(servers, settings));
+        return new Builder((settings, libraries, threads) -> new Connection(
+                OwnClient.start(servers, settings, threads), true, libraries, Connection.chrootOf(servers)));
     }
 
     @Override
     public LockStore open(StoreSettings settings) {
-        Connection connection = connector.apply(settings);
+        Libraries libraries = Libraries.find();
+        if (!libraries.canLock()) {
+            throw Startup.refusal("ZooKeeper", Libraries.LEAST + ", but has " + libraries, null);
+        }
         try {
-            Layout layout = new Layout(connection.namespace(), basePath, settings.namespace());
-            Startup.check(connection, layout, settings);
-            return new ZooKeeperStore(connection, layout);
-        } catch (RuntimeException e) {
-            connection.close();
+            return open(settings, libraries);
+        } catch (LinkageError e) {
+            throw Startup.refusal(
+                    "ZooKeeper", e + ". " + Libraries.LEAST + ", with all their dependencies, and has " + libraries, e);
+        }
+    }
+
+    private LockStore open(StoreSettings settings, Libraries libraries) {
+        Threads threads = new Threads("zookeeper");
+        Connection connection = null;
+        ZooKeeperStore store = null;
+        try {
+            connection = connector.connect(settings, libraries, threads);
+            Layout layout = new Layout(connection.namespace(), basePath, settings.namespace(), settings.clientId());
+            store = new ZooKeeperStore(connection, layout, settings, threads);
+            store.start(new Startup(connection, layout, settings, threads));
+            return store;
+        } catch (Throwable e) {
+            if (store != null) {
+                store.close();
+            } else {
+                if (connection != null && connection.owned) {
+                    OwnClient.close(connection.client, threads);
+                }
+                threads.close();
+            }
             throw e;
         }
     }
@@ -93,10 +138,10 @@ public final class ZooKeeperBackend implements LockBackend {
 
     /** Collects the backend's settings. */
     public static final class Builder {
-        private final Function<StoreSettings, Connection> connector;
+        private final Connector connector;
         private String basePath = "/holdfast";
 
-        private Builder(Function<StoreSettings, Connection> connector) {
+        private Builder(Connector connector) {
             this.connector = connector;
         }
 

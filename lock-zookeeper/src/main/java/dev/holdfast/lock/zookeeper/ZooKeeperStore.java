@@ -5,37 +5,60 @@ import dev.holdfast.lock.LockRequest;
 import dev.holdfast.lock.spi.Claim;
 import dev.holdfast.lock.spi.LockStore;
 import dev.holdfast.lock.spi.Standing;
-import java.util.Collections;
+import dev.holdfast.lock.spi.StoreReport;
+import dev.holdfast.lock.spi.StoreSettings;
+import dev.holdfast.lock.spi.Threads;
+import java.time.Duration;
 import java.util.List;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
 import org.apache.zookeeper.KeeperException;
 import org.apache.zookeeper.ZooKeeper;
+import org.jspecify.annotations.Nullable;
 
 /**
  * One client's claims in ZooKeeper. A key's line is the children of its node, in the order of their creation.
  *
  * <p>{@link Joins} creates a claim's node, {@link Waiters} sees it to its grant, a {@link Renewal} proves that it is
- * still there, and {@link NodeRegistry} removes it. One {@link SerialExecutor} guards them all. The store has no thread of its own: it
- * runs on its callers' and on the session's event thread.
+ * still there, and {@link NodeRegistry} removes it. One {@link SerialExecutor} guards them all. They run on the callers'
+ * threads and on the session's event thread, and {@link Upkeep} has a timer.
  */
 final class ZooKeeperStore implements LockStore {
-    private final SerialExecutor executor = new SerialExecutor();
+    private final SerialExecutor executor = new SerialExecutor(this::failAwaited);
     private final Connection connection;
     private final Layout layout;
+    private final Duration waitingLease;
     private final NodeRegistry registry;
     private final Joins joins;
+    private final Watchdog watchdog;
+    private final Upkeep upkeep;
+    private volatile @Nullable StoreReport report;
 
-    ZooKeeperStore(Connection connection, Layout layout) {
+    ZooKeeperStore(Connection connection, Layout layout, StoreSettings settings, Threads threads) {
         this.connection = connection;
         this.layout = layout;
+        this.waitingLease = settings.waitingLease();
         this.registry = new NodeRegistry(executor, connection);
         this.joins = new Joins(executor, connection, layout, registry);
+        this.watchdog = new Watchdog(connection, threads);
+        this.upkeep = new Upkeep(connection, threads, executor, registry, joins, watchdog);
+    }
+
+    /** Runs the start check. The store must be closed whether or not that passes. */
+    void start(Startup startup) {
+        upkeep.start();
+        report = startup.check(this);
     }
 
     @Override
     public String name() {
         return "ZooKeeper";
+    }
+
+    @Override
+    public Optional<StoreReport> report() {
+        return Optional.ofNullable(report);
     }
 
     @Override
@@ -49,83 +72,85 @@ final class ZooKeeperStore implements LockStore {
     @Override
     public CompletableFuture<Standing> join(Claim claim) {
         return inSession(session -> {
-            CompletableFuture<Standing> answer = new CompletableFuture<>();
+            CompletableFuture<Standing> answer = watchdog.expect();
             ClaimNode node = new ClaimNode(claim, session, layout, answer);
-            executor.run(() -> joins.begin(node));
+            node.keep(waitingLease);
+            executor.run(() -> joins.begin(node), failure -> node.joinFailed(executor, failure));
             return answer;
         });
     }
 
     @Override
     public List<CompletableFuture<Standing>> renew(List<Claim> claims) {
-        Renewal renewal;
-        try {
-            renewal = new Renewal(connection.session());
-        } catch (KeeperException e) {
-            return Collections.nCopies(claims.size(), CompletableFuture.failedFuture(e));
-        }
         List<CompletableFuture<Standing>> answers =
                 claims.stream().map(claim -> new CompletableFuture<Standing>()).toList();
-        executor.run(() -> {
-            for (int i = 0; i < claims.size(); i++) {
-                forwardAfterwards(renewal.add(registry.find(claims.get(i)), joins), answers.get(i));
-            }
-            renewal.send(layout.root());
-        });
+        executor.run(
+                () -> {
+                    Renewal renewal = new Renewal(connection, joins);
+                    for (int i = 0; i < claims.size(); i++) {
+                        ClaimNode node = registry.find(claims.get(i));
+                        if (node != null) {
+                            node.keep(waitingLease);
+                        }
+                        executor.forward(renewal.add(node), answers.get(i));
+                    }
+                    renewal.send(layout.root(), watchdog);
+                },
+                failure -> answers.forEach(answer -> executor.fail(answer, failure)));
         return answers;
     }
 
     @Override
     public CompletableFuture<Boolean> leave(Claim claim, boolean used) {
-        CompletableFuture<Boolean> answer = new CompletableFuture<>();
-        executor.run(() -> {
-            ClaimNode node = registry.find(claim);
-            if (node == null) {
-                executor.complete(answer, true);
-                return;
-            }
-            Waiters waiters = joins.waitersOf(node);
-            if (waiters != null) {
-                waiters.remove(node);
-            }
-            forwardAfterwards(registry.remove(node), answer);
-        });
+        CompletableFuture<Boolean> answer = watchdog.expect();
+        executor.run(
+                () -> {
+                    ClaimNode node = registry.find(claim);
+                    if (node == null) {
+                        executor.complete(answer, true);
+                    } else {
+                        executor.forward(registry.remove(node), answer);
+                        joins.withdraw(node);
+                    }
+                },
+                failure -> executor.fail(answer, failure));
         return answer;
     }
 
     @Override
     public CompletableFuture<KeyStatus> inspect(String key) {
-        return inSession(session -> new Inspection(session, layout).status(key));
+        return inspecting(inspection -> inspection.status(key));
     }
 
     @Override
     public CompletableFuture<List<String>> keys(String prefix, int limit) {
-        return inSession(session -> new Inspection(session, layout).keys(prefix, limit));
+        return inspecting(inspection -> inspection.keys(prefix, limit));
     }
 
     @Override
     public CompletableFuture<Boolean> forceRelease(String key, long token) {
-        return inSession(session -> new Inspection(session, layout).forceRelease(key, token));
+        return inspecting(inspection -> inspection.forceRelease(key, token));
     }
 
     @Override
     public void close() {
-        executor.run(registry::close);
-        connection.close();
+        upkeep.close();
     }
 
-    static <T> void forward(CompletableFuture<T> from, CompletableFuture<T> to) {
-        from.whenComplete((value, failure) -> {
-            if (failure == null) {
-                to.complete(value);
-            } else {
-                to.completeExceptionally(failure);
-            }
+    /** Any of them may have depended on the step that failed. The holds do not, and go on. */
+    private void failAwaited(Throwable failure) {
+        for (ClaimNode node : registry.all()) {
+            node.joinFailed(executor, failure);
+            node.removalFailed(executor, failure);
+        }
+    }
+
+    private <T> CompletableFuture<T> inspecting(Function<Inspection, CompletableFuture<T>> question) {
+        return inSession(session -> {
+            CompletableFuture<T> answer = watchdog.expect();
+            Requests.forward(question.apply(new Inspection(session, layout)), answer);
+            return answer;
         });
-    }
-
-    private <T> void forwardAfterwards(CompletableFuture<T> from, CompletableFuture<T> to) {
-        executor.after(() -> forward(from, to));
     }
 
     private <T> CompletableFuture<T> inSession(Function<ZooKeeper, CompletableFuture<T>> request) {

@@ -3,9 +3,11 @@ package dev.holdfast.lock.zookeeper;
 import dev.holdfast.lock.DistributedLock;
 import dev.holdfast.lock.LockHandle;
 import dev.holdfast.lock.LockRequest;
+import dev.holdfast.lock.spi.LockStore;
+import dev.holdfast.lock.spi.StoreSettings;
 import dev.holdfast.lock.testkit.FaultRelay;
 import java.time.Duration;
-import java.util.ArrayDeque;
+import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.Deque;
 import java.util.List;
@@ -13,12 +15,17 @@ import java.util.UUID;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
+import java.util.concurrent.ConcurrentLinkedDeque;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Function;
 import java.util.function.UnaryOperator;
 import org.apache.curator.framework.CuratorFramework;
 import org.apache.curator.framework.CuratorFrameworkFactory;
+import org.apache.curator.framework.api.ACLProvider;
 import org.apache.curator.retry.RetryNTimes;
 import org.apache.zookeeper.KeeperException;
+import org.apache.zookeeper.ZooDefs;
+import org.apache.zookeeper.data.ACL;
 import org.awaitility.Awaitility;
 
 /** The clients of one test, under a base path of their own. */
@@ -31,7 +38,7 @@ final class Clients implements AutoCloseable {
     final CuratorFramework admin;
 
     private final int port;
-    private final Deque<AutoCloseable> resources = new ArrayDeque<>();
+    private final Deque<AutoCloseable> resources = new ConcurrentLinkedDeque<>();
 
     Clients(int port) {
         this.port = port;
@@ -77,6 +84,43 @@ final class Clients implements AutoCloseable {
         return closeLater(settings.apply(builder).build());
     }
 
+    /** Opens a store with no engine over it, so that nothing is renewed or tried again unless the test does it. */
+    LockStore store(ZooKeeperBackend.Builder backend) {
+        return store(backend, base, LONG_SESSION);
+    }
+
+    LockStore store(ZooKeeperBackend.Builder backend, String basePath, Duration lease) {
+        return closeLater(backend.basePath(basePath).build().open(settings(lease)));
+    }
+
+    static StoreSettings settings(Duration lease) {
+        return new StoreSettings(
+                "", UUID.randomUUID().toString().substring(0, 8), lease, Duration.ofSeconds(3), WAIT, false);
+    }
+
+    LockStore store(int port) {
+        return store(ZooKeeperBackend.builder("127.0.0.1:" + port));
+    }
+
+    /** ZooKeeper asks the list whether it contains null, which an immutable one refuses. */
+    static List<ACL> acl(int permissions) {
+        return new ArrayList<>(List.of(new ACL(permissions, ZooDefs.Ids.ANYONE_ID_UNSAFE)));
+    }
+
+    static ACLProvider aclProvider(Function<String, List<ACL>> forPath) {
+        return new ACLProvider() {
+            @Override
+            public List<ACL> getDefaultAcl() {
+                return forPath.apply("/");
+            }
+
+            @Override
+            public List<ACL> getAclForPath(String path) {
+                return forPath.apply(path);
+            }
+        };
+    }
+
     CuratorFramework curator(int port, UnaryOperator<CuratorFrameworkFactory.Builder> settings) {
         CuratorFramework client = settings.apply(CuratorFrameworkFactory.builder()
                         .connectString("127.0.0.1:" + port)
@@ -112,7 +156,7 @@ final class Clients implements AutoCloseable {
         }
     }
 
-    private <T extends AutoCloseable> T closeLater(T resource) {
+    <T extends AutoCloseable> T closeLater(T resource) {
         resources.push(resource);
         return resource;
     }

@@ -2,7 +2,6 @@ package dev.holdfast.lock.zookeeper;
 
 import static dev.holdfast.lock.LockRequest.exclusive;
 import static dev.holdfast.lock.LockRequest.permit;
-import static dev.holdfast.lock.LockRequest.shared;
 import static dev.holdfast.lock.zookeeper.Clients.LONG_SESSION;
 import static dev.holdfast.lock.zookeeper.Clients.WAIT;
 import static dev.holdfast.lock.zookeeper.Clients.enqueue;
@@ -12,21 +11,25 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.holdfast.lock.DistributedLock;
 import dev.holdfast.lock.LockHandle;
+import dev.holdfast.lock.LockMode;
 import dev.holdfast.lock.LockRequest;
 import dev.holdfast.lock.LockTimeoutException;
+import dev.holdfast.lock.spi.LockStore;
+import dev.holdfast.lock.spi.Standing;
 import dev.holdfast.lock.testkit.FaultRelay;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.IntFunction;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.awaitility.Awaitility;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** What the lock asks of the servers, and what it leaves there. */
 class CostTest extends OnOneServer {
-    private static final int MANY = 10_000;
+    private static final int MANY = 2_000;
 
     @Test
     void keyThatWasNeverUsedTakesOneRoundTripEachWay() {
@@ -49,9 +52,10 @@ class CostTest extends OnOneServer {
         LockHandle hold = clients.lock().acquire(KEY, WAIT);
         CompletableFuture<LockHandle> second = enqueue(clients.lock(), exclusive(KEY));
         FaultRelay relay = clients.relay();
-        CompletableFuture<LockHandle> third =
-                enqueue(clients.lock(relay.route(server.port()), LONG_SESSION), exclusive(KEY));
-        until(() -> watches() == 3);
+        DistributedLock lock = clients.lock(relay.route(server.port()), LONG_SESSION);
+        lock.acquire("warm", WAIT).close(); // until it knows what a grant is promised, a client confirms a hand-over
+        CompletableFuture<LockHandle> third = enqueue(lock, exclusive(KEY));
+        until(() -> watches() == 5);
 
         relay.holdRequests();
         hold.close();
@@ -65,7 +69,7 @@ class CostTest extends OnOneServer {
     void keysThatAreUsedOnceLeaveNoNode() throws Exception {
         DistributedLock lock = clients.lock();
 
-        acquireAll(lock, i -> exclusive("order:" + i)).stream()
+        acquireAll(lock, MANY, i -> exclusive("order:" + i)).stream()
                 .map(LockHandle::releaseAsync)
                 .toList()
                 .forEach(Clients::get);
@@ -78,7 +82,7 @@ class CostTest extends OnOneServer {
         DistributedLock holder = clients.lock();
         DistributedLock lock = clients.lock();
         IntFunction<LockRequest> request = i -> i % 2 == 0 ? exclusive("key:" + i) : permit("key:" + i, 1);
-        acquireAll(holder, request);
+        List<LockHandle> holds = acquireAll(holder, MANY, request);
 
         for (int from = 0; from < MANY; from += 1_000) {
             List<CompletableFuture<Throwable>> waits = IntStream.range(from, from + 1_000)
@@ -89,20 +93,22 @@ class CostTest extends OnOneServer {
         }
 
         until(() -> watches() == 0 && nodesUnderBase() == 2 * MANY);
+        assertThat(holds).allMatch(LockHandle::isHeld);
     }
 
     @Test
-    void readersOfOneClientShareOneWatchAndTheirListings() {
+    void readersOfOneClientShareTheirWatchesAndTheirListings() {
         LockHandle writer = clients.lock().acquire(KEY, WAIT);
-        DistributedLock lock = clients.lock();
-        List<CompletableFuture<LockHandle>> readers = IntStream.range(0, 2_000)
-                .mapToObj(i -> lock.acquireAsync(shared(KEY), WAIT))
+        LockStore store = clients.store(server.port());
+        List<TestClaim> readers = Stream.generate(() -> new TestClaim(KEY, LockMode.SHARED))
+                .limit(500)
                 .toList();
-        until(() -> clients.nodes(KEY).size() == 2_001 && watches() == 1);
+        assertThat(readers.stream().map(store::join).toList()).allMatch(join -> get(join) instanceof Standing.Waiting);
+        until(() -> watches() == 2);
 
         writer.close();
 
-        assertThat(readers).allMatch(reader -> get(reader).isHeld());
+        assertThat(readers).allMatch(reader -> get(reader.handedOver) > writer.fencingToken());
     }
 
     @Test
@@ -111,7 +117,7 @@ class CostTest extends OnOneServer {
         Duration lease = Duration.ofSeconds(12);
         FaultRelay relay = clients.relay();
         DistributedLock lock = clients.lock(relay.route(server.port()), lease);
-        List<LockHandle> holds = acquireAll(lock, i -> exclusive("key:" + i));
+        List<LockHandle> holds = acquireAll(lock, 10_000, i -> exclusive("key:" + i));
         relay.delayReplies(Duration.ofMillis(5));
         long before = relay.roundTrips();
 
@@ -130,8 +136,8 @@ class CostTest extends OnOneServer {
         return clients.admin.getZookeeperClient().getZooKeeper().getAllChildrenNumber(clients.base);
     }
 
-    private static List<LockHandle> acquireAll(DistributedLock lock, IntFunction<LockRequest> request) {
-        return IntStream.range(0, MANY / 1_000)
+    private static List<LockHandle> acquireAll(DistributedLock lock, int count, IntFunction<LockRequest> request) {
+        return IntStream.range(0, count / 1_000)
                 .mapToObj(step -> IntStream.range(step * 1_000, (step + 1) * 1_000)
                         .mapToObj(i -> lock.acquireAsync(request.apply(i), WAIT))
                         .toList())

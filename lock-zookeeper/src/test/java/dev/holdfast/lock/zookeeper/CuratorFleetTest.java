@@ -81,7 +81,7 @@ class CuratorFleetTest extends OnOneServer {
         CompletableFuture<LockHandle> third = enqueue(last, exclusive(KEY));
         String holder = clients.nodes(KEY).get(0);
         String waiter = clients.nodes(KEY).get(1);
-        until(() -> watches() == 3);
+        until(() -> watches() == 5);
 
         Revoker.attemptRevoke(clients.admin, waiter);
         second.cancel(false);

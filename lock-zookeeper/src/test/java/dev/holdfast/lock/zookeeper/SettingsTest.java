@@ -4,6 +4,7 @@ import static dev.holdfast.lock.LockRequest.exclusive;
 import static dev.holdfast.lock.LockRequest.permit;
 import static dev.holdfast.lock.LockRequest.shared;
 import static dev.holdfast.lock.zookeeper.Clients.WAIT;
+import static dev.holdfast.lock.zookeeper.Clients.acl;
 import static dev.holdfast.lock.zookeeper.Clients.enqueue;
 import static dev.holdfast.lock.zookeeper.Clients.get;
 import static java.nio.charset.StandardCharsets.UTF_8;
@@ -15,7 +16,6 @@ import dev.holdfast.lock.DistributedLock;
 import dev.holdfast.lock.KeyStatus;
 import dev.holdfast.lock.LockHandle;
 import dev.holdfast.lock.LockStoreException;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import org.apache.curator.framework.CuratorFramework;
@@ -173,22 +173,7 @@ class SettingsTest extends OnOneServer {
         return server.connectString() + path;
     }
 
-    /** ZooKeeper asks the list whether it contains null, which an immutable one refuses. */
-    private static List<ACL> acl(int permissions) {
-        return new ArrayList<>(List.of(new ACL(permissions, Ids.ANYONE_ID_UNSAFE)));
-    }
-
     private static ACLProvider always(List<ACL> acl) {
-        return new ACLProvider() {
-            @Override
-            public List<ACL> getDefaultAcl() {
-                return acl;
-            }
-
-            @Override
-            public List<ACL> getAclForPath(String path) {
-                return acl;
-            }
-        };
+        return Clients.aclProvider(path -> acl);
     }
 }
