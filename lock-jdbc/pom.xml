@@ -57,6 +57,19 @@
       <version>${h2.version}</version>
       <scope>test</scope>
     </dependency>
+    <!-- Data sources that change what a connection does. -->
+    <dependency>
+      <groupId>com.alibaba</groupId>
+      <artifactId>druid</artifactId>
+      <version>1.2.27</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.springframework</groupId>
+      <artifactId>spring-jdbc</artifactId>
+      <version>6.2.19</version>
+      <scope>test</scope>
+    </dependency>
     <!-- A database that Holdfast does not support. -->
     <dependency>
       <groupId>org.hsqldb</groupId>

@@ -15,6 +15,11 @@ import java.util.stream.Stream;
  */
 record Append(RowKey key, long busyFor, Fold fold, String journal) {
 
+    /** Returns the seal, by which a row shows this write. */
+    String seal() {
+        return journal.substring(journal.lastIndexOf('\n'));
+    }
+
     /** Returns seven values to bind for each row. */
     static Object[] values(List<Append> appends) {
         return appends.stream()

@@ -1,41 +1,41 @@
 package dev.holdfast.lock.jdbc;
 
-import com.zaxxer.hikari.HikariDataSource;
 import java.sql.Connection;
 import java.sql.SQLException;
-import java.sql.SQLNonTransientConnectionException;
 import java.util.concurrent.atomic.AtomicBoolean;
-import java.util.function.Consumer;
-import javax.sql.DataSource;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** A connection from the pool, which goes back as it was found, or else broken so that nobody uses it again. */
+/**
+ * A connection from the pool, which goes back as it was found, or else broken so that nobody uses it again.
+ *
+ * <p>Any thread may discard it. One at a time ends it, and until that has worked it stays on the pool's list.
+ */
 final class Borrowed implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(JdbcBackend.class);
 
     final Connection connection;
 
-    private final DataSource pool;
-    private final Consumer<Borrowed> whenReturned;
-    private final AtomicBoolean returned = new AtomicBoolean();
+    private final Pool pool;
+    private final AtomicBoolean ending = new AtomicBoolean();
     private final boolean foundAutoCommit;
     private final boolean autoCommit;
     private final int foundTimeout;
+    private volatile boolean condemned;
 
-    Borrowed(DataSource pool, boolean autoCommit, long millis, Consumer<Borrowed> whenReturned) throws SQLException {
+    Borrowed(Pool pool, boolean autoCommit, long millis) throws SQLException {
         this.pool = pool;
-        this.connection = pool.getConnection();
         this.autoCommit = autoCommit;
-        this.whenReturned = whenReturned;
+        this.connection = pool.connect();
         try {
+            pool.borrowed.add(this);
             foundTimeout = connection.getNetworkTimeout();
             breakAfter(connection, millis);
             foundAutoCommit = connection.getAutoCommit();
             if (foundAutoCommit != autoCommit) {
                 connection.setAutoCommit(autoCommit);
             }
-        } catch (SQLException | RuntimeException e) {
+        } catch (Throwable e) {
             discard();
             throw e;
         }
@@ -46,54 +46,58 @@ final class Borrowed implements AutoCloseable {
         connection.setNetworkTimeout(Runnable::run, (int) Math.min(millis, Integer.MAX_VALUE));
     }
 
-    /** Does some work, and discards the connection if that finds it broken. */
-    <T> T call(Database.Work<T> work) throws SQLException {
-        try {
-            return work.on(connection);
-        } catch (SQLNonTransientConnectionException e) {
-            discard();
-            throw e;
-        }
-    }
-
     /** Gives it back. It must have no open transaction. */
     @Override
     public void close() {
         try {
-            if (foundAutoCommit != autoCommit) {
-                connection.setAutoCommit(foundAutoCommit);
+            if (!condemned) {
+                if (foundAutoCommit != autoCommit) {
+                    connection.setAutoCommit(foundAutoCommit);
+                }
+                breakAfter(connection, foundTimeout);
             }
-            breakAfter(connection, foundTimeout);
-        } catch (SQLException | RuntimeException e) {
-            discard();
+        } catch (Throwable e) {
+            condemned = true;
         }
-        giveBack();
+        end();
     }
 
     /** Breaks it, which ends its transaction and its session's settings. */
     void discard() {
-        if (!returned.get()) {
-            try {
-                connection.abort(Runnable::run);
-                // H2 ignores an abort, and HikariCP does not know H2's codes for a broken connection.
-                if (pool instanceof HikariDataSource hikari && !hikari.isClosed()) {
-                    hikari.evictConnection(connection);
-                }
-            } catch (SQLException | RuntimeException e) {
-                LOG.debug("A connection could not be aborted", e);
-            }
-            giveBack();
-        }
+        condemned = true;
+        end();
     }
 
-    private void giveBack() {
-        if (returned.compareAndSet(false, true)) {
-            whenReturned.accept(this);
-            try {
-                connection.close();
-            } catch (SQLException | RuntimeException e) {
-                LOG.debug("A connection could not be closed", e);
+    boolean isCondemned() {
+        return condemned;
+    }
+
+    private void end() {
+        if (!ending.compareAndSet(false, true)) {
+            return;
+        }
+        try {
+            if (condemned) {
+                abort();
             }
+            connection.close();
+        } catch (SQLException | RuntimeException e) {
+            LOG.debug("A connection could not be closed", e);
+        } catch (Error e) {
+            condemned = true;
+            ending.set(false);
+            throw e;
+        }
+        pool.borrowed.remove(this);
+    }
+
+    private void abort() {
+        try {
+            connection.abort(Runnable::run);
+            pool.evict(connection);
+            connection.createStatement().close(); // fails, which tells any other pool not to lend it again
+        } catch (SQLException | RuntimeException e) {
+            LOG.debug("A connection was discarded", e);
         }
     }
 }

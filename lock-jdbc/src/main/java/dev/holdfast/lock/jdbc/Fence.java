@@ -18,7 +18,8 @@ import java.util.List;
  * }</pre>
  *
  * <p>Stamp <em>before</em> you read. If only the write is fenced, an old holder can still write between a new holder's
- * read and its write, and that update is lost.
+ * read and its write, and that update is lost. Stamp before the transaction's first read of any table: under MySQL's
+ * default isolation that read fixes a snapshot, in which all other rows stay as they were before the last holder wrote.
  */
 public final class Fence {
     private final SqlName table;

@@ -1,16 +1,20 @@
 package dev.holdfast.lock.jdbc;
 
 import java.sql.Connection;
+import java.sql.PreparedStatement;
+import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
+import org.jspecify.annotations.Nullable;
 
 /** H2, embedded or as a server. It cannot end an idle transaction. */
 final class H2Dialect extends Dialect {
     private static final int DUPLICATE_KEY = 23505;
     private static final int LOCK_TIMEOUT = 50200;
+    private static final int CANCELLED = 57014;
     private static final int CONCURRENT_UPDATE = 90131;
     private static final long POLL_NANOS = 5_000_000;
 
@@ -31,13 +35,15 @@ final class H2Dialect extends Dialect {
     private static final String ROW = "(CAST(? AS VARCHAR), CAST(? AS VARBINARY), CAST(? AS VARBINARY),"
             + " CAST(? AS BIGINT), CAST(? AS VARCHAR), CAST(? AS VARCHAR), CAST(? AS VARCHAR))";
 
-    H2Dialect(String table) {
-        super(table);
+    H2Dialect(Product product, String table) {
+        super(product, table);
     }
 
-    @Override
-    String name() {
-        return "H2";
+    static boolean hasUncommittedWork(Connection connection) throws SQLException {
+        return !Sql.texts(
+                        connection,
+                        "SELECT 1 FROM INFORMATION_SCHEMA.SESSIONS WHERE SESSION_ID = SESSION_ID() AND CONTAINS_UNCOMMITTED")
+                .isEmpty();
     }
 
     @Override
@@ -75,10 +81,80 @@ final class H2Dialect extends Dialect {
     }
 
     @Override
+    boolean isCancelled(SQLException failure) {
+        return failure.getErrorCode() == CANCELLED;
+    }
+
+    @Override
+    String readOnly() {
+        return "0";
+    }
+
+    @Override
+    String least() {
+        return "2.2";
+    }
+
+    /** Its search path counts too, so the answer comes from a result's columns. */
+    @Override
+    @Nullable
+    String schemaOf(Connection connection) throws SQLException {
+        try (PreparedStatement statement = connection.prepareStatement("SELECT id FROM " + table + " WHERE FALSE");
+                ResultSet none = statement.executeQuery()) {
+            return none.getMetaData().getSchemaName(1);
+        } catch (SQLException e) {
+            if (isRefusal(e)) {
+                return null;
+            }
+            throw e;
+        }
+    }
+
+    /** Its statements look before they insert, so only two at once would both make a row. */
+    @Override
+    boolean allowsSecondRow(Connection connection, Schema.Kind kind, RowKey key) throws SQLException {
+        try {
+            String copy = kind.columns.replaceAll("version|token|previous|busy_until", "$0 + 1");
+            Sql.update(
+                    connection,
+                    "INSERT INTO %s (%s) SELECT %s FROM %1$s WHERE id = ?".formatted(table, kind.columns, copy),
+                    key.id);
+            return true;
+        } catch (SQLException e) {
+            if (e.getErrorCode() != DUPLICATE_KEY) {
+                throw e;
+            }
+            return false;
+        }
+    }
+
+    @Override
+    String survives() {
+        return product.setting("url").contains("mem:") ? "no restart" : "a restart, but not a crash";
+    }
+
+    @Override
+    void warn(Connection connection, Use use, List<String> warnings) {
+        if (use == Use.FOR_UPDATE) {
+            warnings.add("H2 cannot end an idle transaction, so a frozen holder keeps its key beyond its lease. The"
+                    + " version column, JdbcBackend.of(...), has no such limit");
+        }
+    }
+
+    @Override
+    String advice() {
+        return "H2's MODE must not be one that stores an empty string as null. ";
+    }
+
+    /** A lone row is waited for as the session says, which is two seconds by default. */
+    @Override
     List<LineRow> append(Connection connection, List<Append> appends, boolean durable, long waitMillis)
             throws SQLException {
         String sql = APPEND.formatted(LineRow.COLUMNS, table, Sql.repeat(ROW, ", ", appends.size()), now());
-        return Sql.query(connection, sql, LineRow::read, Append.values(appends));
+        Undo wait = appends.size() == 1 ? () -> {} : waitAtMost(connection, waitMillis);
+        try (wait) {
+            return Sql.query(connection, sql, LineRow::read, Append.values(appends));
+        }
     }
 
     @Override

@@ -4,6 +4,8 @@ import dev.holdfast.lock.spi.LockBackend;
 import dev.holdfast.lock.spi.LockStore;
 import dev.holdfast.lock.spi.StoreSettings;
 import java.time.Duration;
+import java.util.function.Function;
+import java.util.function.Supplier;
 import javax.sql.DataSource;
 import org.jspecify.annotations.Nullable;
 
@@ -21,12 +23,13 @@ import org.jspecify.annotations.Nullable;
  * to put on the class path.
  */
 public final class JdbcBackend implements LockBackend {
-    private final Source source;
-    private final Schema schema;
+    final Schema schema;
+
+    private final Pool.Source source;
     private final Duration sweepAfter;
 
     private JdbcBackend(Builder builder) {
-        this.source = builder.source;
+        this.source = builder.source();
         this.schema = new Schema(builder.kind, builder.table, builder.createTable);
         this.sweepAfter = builder.sweepAfter;
     }
@@ -53,12 +56,14 @@ public final class JdbcBackend implements LockBackend {
 
     /** Starts a backend on your pool, which it never closes. */
     public static Builder builder(DataSource dataSource) {
-        return new Builder(new Source.Given(Arguments.present("dataSource", dataSource)));
+        return new Builder(Arguments.present("dataSource", dataSource), "");
     }
 
     /** Starts a backend on a pool of its own. The user and password may be null if the URL has them. */
     public static Builder builder(String url, @Nullable String user, @Nullable String password) {
-        return new Builder(new Source.Url(url, user, password));
+        String stripped = Arguments.present("url", url).strip();
+        UrlSource.schemeOf(stripped);
+        return new Builder(null, stripped).login(() -> user, () -> password);
     }
 
     @Override
@@ -66,30 +71,44 @@ public final class JdbcBackend implements LockBackend {
         if (isForUpdate() && settings.strictOrder()) {
             throw RowLockStore.unsupported("strictOrder()");
         }
-        Database database = connect(settings.storeTimeout());
-        return isForUpdate() ? new RowLockStore(database, settings) : new LineStore(database, settings);
+        Use use = isForUpdate() ? Use.FOR_UPDATE : Use.VERSION_COLUMN;
+        return start(
+                new Start(schema, use, settings.namespace(), settings.lease(), settings.storeTimeout()),
+                passed -> isForUpdate()
+                        ? new RowLockStore(passed.database(), passed.report(), settings)
+                        : new LineStore(passed.database(), passed.report(), settings));
     }
 
     boolean isForUpdate() {
-        return schema.kind() == Schema.Kind.ROW_LOCK;
+        return schema.kind == Schema.Kind.ROW_LOCK;
     }
 
-    Database connect(Duration storeTimeout) {
-        Database database = Database.open(source, schema, storeTimeout);
-        database.threads.execute(new Sweeper(database, schema.kind(), sweepAfter));
-        return database;
+    <T> T start(Start check, Function<Start.Passed, T> user) {
+        Start.Passed passed = check.run(source);
+        Database database = passed.database();
+        try {
+            database.threads.loop("sweeper", new Sweeper(database, schema.kind, sweepAfter));
+            return user.apply(passed);
+        } catch (Throwable e) {
+            database.close();
+            throw e;
+        }
     }
 
     /** The settings of a {@link JdbcBackend}. */
     public static final class Builder {
-        private final Source source;
+        private final @Nullable DataSource given;
+        private final String url;
+        private UrlSource.Login login = new UrlSource.Login(() -> null, () -> null);
+        private int poolSize;
         private Schema.Kind kind = Schema.Kind.LINE;
         private @Nullable SqlName table;
         private boolean createTable = true;
         private Duration sweepAfter = Duration.ofMinutes(10);
 
-        private Builder(Source source) {
-            this.source = source;
+        private Builder(@Nullable DataSource given, String url) {
+            this.given = given;
+            this.url = url;
         }
 
         /** Chooses the {@code FOR UPDATE} backend. The default is the version column. */
@@ -101,7 +120,7 @@ public final class JdbcBackend implements LockBackend {
         /**
          * Names the table, as {@code name} or {@code schema.name}. The default is {@code holdfast_lock}, or {@code
          * holdfast_row_lock} with {@link #forUpdate()}. A name is read as in SQL: put a part in double quotes to keep
-         * its letter case.
+         * its letter case. A name without a schema is looked up once, at the start.
          */
         public Builder table(String table) {
             this.table = SqlName.table(table);
@@ -112,6 +131,43 @@ public final class JdbcBackend implements LockBackend {
         public Builder createTable(boolean createTable) {
             this.createTable = createTable;
             return this;
+        }
+
+        /**
+         * Sets the most connections of the backend's own pool. The default is 4, or 32 with {@link #forUpdate()}.
+         *
+         * @throws IllegalStateException if the backend is on your pool
+         */
+        public Builder poolSize(int poolSize) {
+            requireOwnPool("poolSize");
+            if (poolSize < 1) {
+                throw new IllegalArgumentException("poolSize is " + poolSize + ", but must be at least 1");
+            }
+            this.poolSize = poolSize;
+            return this;
+        }
+
+        /**
+         * Replaces the user and password with ones that are asked for at each new connection, on a thread of the
+         * backend's, so that they can be rotated. Either may answer null if the URL has it.
+         *
+         * @throws IllegalStateException if the backend is on your pool
+         */
+        public Builder login(Supplier<@Nullable String> user, Supplier<@Nullable String> password) {
+            requireOwnPool("login");
+            this.login = new UrlSource.Login(Arguments.present("user", user), Arguments.present("password", password));
+            return this;
+        }
+
+        private void requireOwnPool(String setting) {
+            if (given != null) {
+                throw new IllegalStateException(
+                        setting + " is for a backend that was given a URL. Set it on your DataSource instead");
+            }
+        }
+
+        private Pool.Source source() {
+            return given != null ? Pool.given(given) : Pool.at(url, login, poolSize > 0 ? poolSize : kind.connections);
         }
 
         /** Sets how long a row is idle before it is swept. It must be far longer than any statement can run. */

@@ -3,17 +3,20 @@ package dev.holdfast.lock.jdbc;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.holdfast.lock.KeyStatus;
-import dev.holdfast.lock.LockRequest;
 import dev.holdfast.lock.spi.Claim;
 import dev.holdfast.lock.spi.Line;
 import dev.holdfast.lock.spi.LockStore;
 import dev.holdfast.lock.spi.Standing;
+import dev.holdfast.lock.spi.StoreReport;
 import dev.holdfast.lock.spi.StoreSettings;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
+import java.util.concurrent.Semaphore;
 
 /**
  * The version-column backend: each key's line is one row, and each change to it is one statement.
@@ -27,6 +30,7 @@ import java.util.concurrent.CompletableFuture;
  */
 final class LineStore implements LockStore {
     private static final int WRITERS = 2;
+    private static final int MAX_READS = 100_000;
 
     final Database database;
     final StoreSettings settings;
@@ -34,8 +38,11 @@ final class LineStore implements LockStore {
     final Outbox outbox = new Outbox();
     final Folds folds = new Folds();
     final Watches watches = new Watches();
+    /** Lets one writer at a time wait as long as a call's own store timeout. */
+    final Semaphore longWait = new Semaphore(1);
 
-    private final Lane readers;
+    private final StoreReport report;
+    private final Executor readers;
 
     /** A row, and the database's time when it was read. */
     private record Reading(LineRow row, String key, long now) {
@@ -51,15 +58,16 @@ final class LineStore implements LockStore {
         }
     }
 
-    LineStore(Database database, StoreSettings settings) {
+    LineStore(Database database, StoreReport report, StoreSettings settings) {
         this.database = database;
+        this.report = report;
         this.settings = settings;
         this.patience = new Patience(settings);
-        this.readers = new Lane(database.threads, 1);
+        this.readers = database.threads.pool("reader", 1, MAX_READS);
         for (int i = 0; i < WRITERS; i++) {
-            database.threads.execute(new Writer(this, i));
+            database.threads.loop("writer" + i, new Writer(this, i));
         }
-        database.threads.execute(new Poller(this));
+        database.threads.loop("poller", new Poller(this));
     }
 
     @Override
@@ -68,8 +76,8 @@ final class LineStore implements LockStore {
     }
 
     @Override
-    public void checkSupported(LockRequest request) {
-        patience.allowFor(request);
+    public Optional<StoreReport> report() {
+        return Optional.of(report);
     }
 
     @Override
@@ -146,9 +154,12 @@ final class LineStore implements LockStore {
 
     @Override
     public void close() {
-        outbox.close();
-        watches.close();
-        database.close();
+        try {
+            watches.close();
+            outbox.close();
+        } finally {
+            database.close();
+        }
     }
 
     private Request joining(Claim claim) {
@@ -174,7 +185,7 @@ final class LineStore implements LockStore {
         readers.execute(() -> {
             try {
                 result.complete(database.call(patience.millis(), work));
-            } catch (SQLException | RuntimeException e) {
+            } catch (Throwable e) {
                 result.completeExceptionally(e);
             }
         });

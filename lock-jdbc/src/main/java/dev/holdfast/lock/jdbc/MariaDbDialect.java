@@ -10,13 +10,13 @@ import java.util.Map;
 final class MariaDbDialect extends MySqlDialect {
     private static final int STATEMENT_TIMEOUT = 1969;
 
-    MariaDbDialect(String table) {
-        super(table);
+    MariaDbDialect(Product product, String table) {
+        super(product, table);
     }
 
     @Override
-    String name() {
-        return "MariaDB";
+    String least() {
+        return "10.6";
     }
 
     @Override
@@ -29,13 +29,22 @@ final class MariaDbDialect extends MySqlDialect {
         return 0;
     }
 
+    /** Whole seconds, and none at all where one would be far too long. */
+    @Override
+    long longestWait(long waitMillis) {
+        return (waitMillis + 800) / 1_000 * 1_000;
+    }
+
+    /** It has no limit on the statement's time, which would also cut short a wait for a semi-synchronous replica. */
     @Override
     List<LineRow> append(Connection connection, List<Append> appends, boolean durable, long waitMillis)
             throws SQLException {
+        long seconds = longestWait(waitMillis) / 1_000;
         return Sql.query(
                 connection,
-                within(waitMillis) + upsert(appends.size()) + " RETURNING " + LineRow.COLUMNS,
-                LineRow::read,
+                "SET STATEMENT max_statement_time = 0, innodb_lock_wait_timeout = " + seconds + ", lock_wait_timeout = "
+                        + seconds + " FOR " + upsert(appends.size()) + " RETURNING " + columns(),
+                MySqlDialect::read,
                 Append.values(appends));
     }
 

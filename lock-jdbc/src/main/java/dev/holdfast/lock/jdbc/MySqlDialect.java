@@ -1,14 +1,30 @@
 package dev.holdfast.lock.jdbc;
 
 import java.sql.Connection;
+import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
 /** MySQL, and what MariaDB shares with it. Its timeouts are whole seconds, and belong to the session. */
 sealed class MySqlDialect extends Dialect permits MariaDbDialect {
+    static final String SETTINGS = "SHOW VARIABLES WHERE Variable_name IN ('version', 'version_comment', 'sql_mode',"
+            + " 'innodb_flush_log_at_trx_commit', 'log_bin', 'sync_binlog', 'binlog_format', 'completion_type', 'wsrep_on',"
+            + " 'wsrep_provider', 'wsrep_trx_fragment_size', 'group_replication_single_primary_mode')";
+
+    private static final int LOCK_WAIT_TIMEOUT = 1205;
+    private static final int INTERRUPTED = 1317;
+    private static final int IN_TRANSACTION = 1568;
+    /** Group Replication's lost certification. Galera's is a deadlock. */
+    private static final int NOT_CERTIFIED = 3101;
+
+    private static final Set<Integer> OVER_QUOTA = Set.of(1203, 1226);
+    private static final Set<Integer> READ_ONLY = Set.of(1290, 1792, 1836);
+
     private static final String NOW = "TIMESTAMPDIFF(MICROSECOND, '1970-01-01 00:00:00', UTC_TIMESTAMP(6))";
     private static final String ROW = "(?, ?, ?, %s, %1$s + ?, ?, ?, CONCAT(?, %1$s))".formatted(NOW);
 
@@ -22,13 +38,23 @@ sealed class MySqlDialect extends Dialect permits MariaDbDialect {
                 busy_until = GREATEST(busy_until, VALUES(busy_until))
             """;
 
-    MySqlDialect(String table) {
-        super(table);
+    MySqlDialect(Product product, String table) {
+        super(product, table);
     }
 
-    @Override
-    String name() {
-        return "MySQL";
+    /** These have the state of a missing permission, but pass. */
+    static boolean isOverQuota(SQLException failure) {
+        return OVER_QUOTA.contains(failure.getErrorCode());
+    }
+
+    /** The statement changes nothing, and is an error inside a transaction. */
+    static boolean hasUncommittedWork(Connection connection) throws SQLException {
+        try {
+            Sql.run(connection, "SET TRANSACTION READ WRITE");
+            return false;
+        } catch (SQLException e) {
+            return e.getErrorCode() == IN_TRANSACTION;
+        }
     }
 
     @Override
@@ -38,7 +64,116 @@ sealed class MySqlDialect extends Dialect permits MariaDbDialect {
 
     @Override
     boolean isLockTimeout(SQLException failure) {
-        return failure.getErrorCode() == 1205;
+        return failure.getErrorCode() == LOCK_WAIT_TIMEOUT;
+    }
+
+    @Override
+    final boolean isCancelled(SQLException failure) {
+        return failure.getErrorCode() == INTERRUPTED;
+    }
+
+    @Override
+    final boolean isCollision(SQLException failure) {
+        return super.isCollision(failure) || failure.getErrorCode() == NOT_CERTIFIED;
+    }
+
+    /** S1009 is Connector/J's own refusal, on a connection that has failed over. */
+    @Override
+    final boolean isReadOnly(SQLException failure) {
+        return super.isReadOnly(failure)
+                || READ_ONLY.contains(failure.getErrorCode())
+                || Sql.state(failure).equals("S1009");
+    }
+
+    @Override
+    final String readOnly() {
+        return "@@read_only";
+    }
+
+    @Override
+    String least() {
+        return "8.0";
+    }
+
+    @Override
+    final @Nullable String schemaOf(Connection connection) throws SQLException {
+        return Sql.texts(connection, "SELECT DATABASE()").get(0);
+    }
+
+    @Override
+    final String survives() {
+        if (isGalera()) {
+            return "the loss of a minority of the cluster's nodes";
+        }
+        return undurable() == null ? "a crash, but not a failover" : "a restart, but not a crash";
+    }
+
+    @Override
+    final void warn(Connection connection, Use use, List<String> warnings) throws SQLException {
+        boolean manyWriters =
+                product.setting("group_replication_single_primary_mode").equals("off");
+        if (use == Use.VERSION_COLUMN) {
+            if (undurable() != null) {
+                warnings.add(undurable() + " is not 1, so a key can have two holders after a crash of "
+                        + (isGalera() ? "the whole cluster" : "the server or its host") + ". Set it to 1");
+            }
+            for (String ddl : Sql.ifAllowed(connection, "SHOW CREATE TABLE " + table, row -> row.getString(2))) {
+                if (ddl.matches("(?s).*\\) ENGINE=(?!InnoDB).*")) {
+                    warnings.add("Table " + table + " is not InnoDB, so a key can have two holders after a crash, or on"
+                            + " two nodes of a cluster. Run ALTER TABLE " + table + " ENGINE = InnoDB");
+                }
+            }
+        } else if (use == Use.FOR_UPDATE && (manyWriters || (isGalera() && !streams()))) {
+            warnings.add("Row locks are local to one node of this cluster, so clients of two nodes can both hold a key."
+                    + " Send every client to one node, or use the version column, JdbcBackend.of(...)");
+        } else if (use == Use.TRANSACTION && (manyWriters || isGalera())) {
+            warnings.add("Row locks are local to one node of a Galera or multi-primary cluster, so transactions on two"
+                    + " nodes can both hold a key, though only the first to commit can. Send every client to one node");
+        }
+        if (use == Use.TRANSACTION && product.setting("url").contains("transactionreplay=true")) {
+            warnings.add("With transactionReplay, the driver takes a lost lock again in silence, and what the"
+                    + " transaction read under the first is stale. Turn it off where a transaction lock is used");
+        }
+    }
+
+    @Override
+    final String advice() {
+        return (product.setting("sql_mode").contains("empty_string_is_null")
+                        ? "Take EMPTY_STRING_IS_NULL out of sql_mode for the lock's connections. "
+                        : "")
+                + (product.setting("log_bin").equals("on")
+                                && product.setting("binlog_format").equals("statement")
+                        ? "FOR UPDATE needs binlog_format ROW or MIXED. "
+                        : "")
+                + (product.setting("completion_type").matches("chain|release")
+                        ? "FOR UPDATE needs completion_type NO_CHAIN. "
+                        : "");
+    }
+
+    /** Returns the setting by which a crash can lose a commit, or null. */
+    private @Nullable String undurable() {
+        if (product.setting("innodb_flush_log_at_trx_commit").matches("[02]")) {
+            return "innodb_flush_log_at_trx_commit";
+        }
+        return product.setting("log_bin").equals("on")
+                        && !product.setting("sync_binlog").equals("1")
+                ? "sync_binlog"
+                : null;
+    }
+
+    private boolean isGalera() {
+        return product.setting("wsrep_on").equals("on")
+                && !product.setting("wsrep_provider").equals("none");
+    }
+
+    private boolean streams() {
+        return isGalera() && !product.setting("wsrep_trx_fragment_size").isEmpty();
+    }
+
+    /** Galera 4 can certify a write before its transaction ends, and then every node keeps its row locked. */
+    @Override
+    final Undo lockOnAllNodes(Connection connection) throws SQLException {
+        return streams() ? set(connection, Map.of("wsrep_trx_fragment_size", 1L)) : () -> {};
     }
 
     /** The limit is rounded up to a second, and InnoDB's checks of it can be two seconds apart. */
@@ -47,17 +182,67 @@ sealed class MySqlDialect extends Dialect permits MariaDbDialect {
         return 3_000;
     }
 
-    /** MySQL has no RETURNING, so a second statement reads the rows. */
+    @Override
+    long longestWait(long waitMillis) {
+        return overrunMillis();
+    }
+
+    /**
+     * MySQL has no RETURNING, so a second statement reads the rows. A splitter may send that to a replica, but sends a
+     * locking read to the primary. That one comes second, since it waits for other clients' writes.
+     */
     @Override
     List<LineRow> append(Connection connection, List<Append> appends, boolean durable, long waitMillis)
             throws SQLException {
-        Sql.update(connection, upsert(appends.size()), Append.values(appends));
-        return Sql.query(
-                connection,
-                "SELECT " + LineRow.COLUMNS + " FROM " + table + " WHERE id IN ("
-                        + Sql.repeat("?", ", ", appends.size()) + ")",
-                LineRow::read,
-                appends.stream().map(append -> append.key().id).toArray());
+        Object[] ids = appends.stream().map(append -> append.key().id).toArray();
+        String select = "SELECT " + columns() + " FROM " + table + " WHERE " + among(appends) + " LIMIT "
+                + Database.BATCH; // which overrides a session's sql_select_limit
+        Undo wait = waitAtMost(connection, waitMillis);
+        try (wait) {
+            Sql.update(connection, upsert(appends.size()), Append.values(appends));
+            List<LineRow> rows = List.of();
+            try {
+                rows = Sql.query(connection, select, MySqlDialect::read, ids);
+                String seal = appends.get(0).seal();
+                if (rows.stream().filter(row -> row.journal().contains(seal)).count() == ids.length) {
+                    return rows;
+                }
+            } catch (SQLException e) {
+                if (!isReadOnly(e)) {
+                    throw e;
+                }
+            }
+            try {
+                return Sql.query(connection, select + " FOR UPDATE", MySqlDialect::read, ids);
+            } catch (SQLException e) {
+                if (isLockTimeout(e) || isCollision(e)) {
+                    return rows; // thrown, these would say that nothing was written
+                }
+                throw e;
+            }
+        }
+    }
+
+    final String columns() {
+        return LineRow.COLUMNS + ", " + readOnly();
+    }
+
+    static LineRow read(ResultSet row) throws SQLException {
+        checkWritable(row, 6);
+        return LineRow.read(row);
+    }
+
+    /** It may scan a small table, and must not wait there with the rows of other keys locked. */
+    @Override
+    final void delete(Connection connection, List<String> ids, long cutoff) throws SQLException {
+        Undo wait = waitAtMost(connection, 0);
+        try (wait) {
+            super.delete(connection, ids, cutoff);
+        }
+    }
+
+    private static Undo waitAtMost(Connection connection, long millis) throws SQLException {
+        return set(connection, Map.of("innodb_lock_wait_timeout", Math.max(1, (millis + 999) / 1_000)));
     }
 
     final String upsert(int rows) {
@@ -97,7 +282,7 @@ sealed class MySqlDialect extends Dialect permits MariaDbDialect {
 
     @Override
     boolean lockOrInsert(Connection connection, RowKey key, long waitMillis) throws SQLException {
-        Undo settings = set(connection, Map.of("innodb_lock_wait_timeout", Math.max(1, (waitMillis + 999) / 1_000)));
+        Undo settings = waitAtMost(connection, waitMillis);
         try (settings) {
             return tryLock(connection, lockingInsert(), key);
         }
@@ -111,7 +296,7 @@ sealed class MySqlDialect extends Dialect permits MariaDbDialect {
             if (!isLockTimeout(e)) {
                 throw e;
             }
-            if (e.getErrorCode() == 1205 && rollsBackOnTimeout(connection)) {
+            if (e.getErrorCode() == LOCK_WAIT_TIMEOUT && rollsBackOnTimeout(connection)) {
                 throw new SQLException(
                         "the key was busy, and innodb_rollback_on_timeout rolled the transaction back", "40001", e);
             }

@@ -88,10 +88,14 @@ public final class OptimisticUpdate {
     /**
      * Updates a row and commits. It borrows a connection for each attempt, and holds none while it pauses.
      *
+     * <p>It never ends a transaction that it did not begin. In one of Spring's, a {@code TransactionAwareDataSourceProxy}
+     * makes it part of that transaction, as {@link #apply(Connection, Object, Change)} is.
+     *
      * @return the row's version afterwards
      * @throws UpdateConflictException if every attempt met another write
      * @throws MissingRowException if no row has the id
      * @throws LockInterruptedException if the thread is interrupted in a pause. Its flag stays set
+     * @throws IllegalStateException if any other data source gives a connection that has uncommitted work
      */
     public long apply(DataSource dataSource, Object id, Change change) throws SQLException {
         Arguments.present("dataSource", dataSource);
@@ -100,11 +104,14 @@ public final class OptimisticUpdate {
                 if (connection.getAutoCommit()) {
                     return attempt(connection, id, change);
                 }
+                if (CallersTransaction.has(dataSource, connection)) {
+                    return OptionalLong.of(apply(connection, id, change));
+                }
                 try {
                     OptionalLong version = attempt(connection, id, change);
                     connection.commit();
                     return version;
-                } catch (SQLException | RuntimeException e) {
+                } catch (Throwable e) {
                     if (!connection.isClosed()) {
                         connection.rollback();
                     }
@@ -164,7 +171,8 @@ public final class OptimisticUpdate {
         String version = versionColumn.in(database);
         List<Proposal> found = Sql.query(
                 connection,
-                "SELECT t.*, t." + version + " AS holdfast_version FROM " + name + " t" + byId,
+                "SELECT t.*, t." + version + " AS holdfast_version FROM " + name + " t" + byId
+                        + lockIfDirty(connection),
                 row -> new Proposal(row.getLong("holdfast_version"), change.apply(row)),
                 id);
         if (found.isEmpty()) {
@@ -193,6 +201,14 @@ public final class OptimisticUpdate {
         return Sql.update(connection, update.toString(), values.toArray()) == 0
                 ? OptionalLong.empty()
                 : OptionalLong.of(proposal.version + 1);
+    }
+
+    /** An uncommitted version can be rolled back and given out again, and a write would then take it for unchanged. */
+    private static String lockIfDirty(Connection connection) throws SQLException {
+        boolean readsDirty = List.of("MySQL", "MariaDB", "H2")
+                        .contains(connection.getMetaData().getDatabaseProductName())
+                && connection.getTransactionIsolation() == Connection.TRANSACTION_READ_UNCOMMITTED;
+        return readsDirty ? " FOR UPDATE" : "";
     }
 
     private void pause(Object id, int attemptsMade) {

@@ -2,12 +2,14 @@ package dev.holdfast.lock.jdbc;
 
 import dev.holdfast.lock.spi.RefusedException;
 import java.util.ArrayList;
-import java.util.HashSet;
+import java.util.HashMap;
 import java.util.Iterator;
 import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.locks.Condition;
 import java.util.concurrent.locks.ReentrantLock;
 import org.jspecify.annotations.Nullable;
@@ -18,12 +20,21 @@ import org.jspecify.annotations.Nullable;
  * <p>A key is with at most one writer at a time, so its requests reach the database in order. A writer takes all that
  * has gathered, which is what puts concurrent callers into one statement. A claim has at most one unsent request of
  * each kind, so an outage does not fill the heap. One mutex guards it all, and no future is completed under it.
+ *
+ * <p>A parcel is unsent, in a writer's hand, or set aside because another session has locked its row. Only the first
+ * writer takes those, one at a time, so however many there are the other writer is free for all other keys.
  */
 final class Outbox {
+    private static final int MAX_LOCKED = 1_024;
+
     private final ReentrantLock mutex = new ReentrantLock();
     private final Condition ready = mutex.newCondition();
     private final Map<String, Parcel> unsent = new LinkedHashMap<>();
-    private final Set<String> taken = new HashSet<>();
+    private final Map<String, Parcel> aside = new LinkedHashMap<>();
+    /** The latest keys whose rows were locked, until a write gets through. */
+    private final Set<String> locked = new LinkedHashSet<>();
+
+    private final List<Hand> hands = new CopyOnWriteArrayList<>();
     private boolean closed;
 
     /** One key's share of a statement. */
@@ -34,9 +45,32 @@ final class Outbox {
         @Nullable
         Fold fold;
 
+        /** When it stopped taking requests. */
+        long takenAt;
+        /** How often it may have been written. */
+        int sends;
+
+        boolean alone;
+        boolean answered;
+
         private Parcel(String key) {
             this.key = key;
         }
+    }
+
+    /** The parcels that one writer has. Only that writer changes it. */
+    static final class Hand {
+        private final Map<String, Parcel> parcels = new HashMap<>();
+
+        List<Parcel> unanswered() {
+            return parcels.values().stream().filter(parcel -> !parcel.answered).toList();
+        }
+    }
+
+    Hand newHand() {
+        Hand hand = new Hand();
+        hands.add(hand);
+        return hand;
     }
 
     /** Queues requests at one moment, so that those of one key travel together. */
@@ -44,8 +78,8 @@ final class Outbox {
         List<Runnable> after = new ArrayList<>(0);
         mutex.lock();
         try {
-            requests.forEach(request -> add(request, after));
             ready.signal();
+            requests.forEach(request -> add(request, after));
         } finally {
             mutex.unlock();
         }
@@ -95,30 +129,95 @@ final class Outbox {
         }
     }
 
-    /** Gives back the keys of a writer's last parcels, and waits for its next. Returns none once this is closed. */
-    List<Parcel> exchange(List<Parcel> done) {
+    /** Waits until a hand has parcels, and returns false once this is closed. */
+    boolean fill(Hand hand) {
         mutex.lock();
         try {
-            done.forEach(parcel -> taken.remove(parcel.key));
-            List<Parcel> next = new ArrayList<>();
-            while (!closed) {
-                Iterator<Parcel> oldest = unsent.values().iterator();
-                while (oldest.hasNext() && next.size() < Database.BATCH) {
-                    Parcel parcel = oldest.next();
-                    if (taken.add(parcel.key)) {
-                        oldest.remove();
-                        next.add(parcel);
+            while (!closed && hand.parcels.isEmpty()) {
+                if (hand == hands.get(0) && !aside.isEmpty()) {
+                    Parcel oldest = aside.values().iterator().next();
+                    hand.parcels.put(oldest.key, oldest);
+                    aside.remove(oldest.key);
+                    locked.remove(oldest.key);
+                    ready.signal();
+                } else {
+                    takeUnsent(hand);
+                    if (hand.parcels.isEmpty() && (hand != hands.get(0) || aside.isEmpty())) {
+                        ready.awaitUninterruptibly();
                     }
                 }
-                if (oldest.hasNext()) {
-                    ready.signal();
-                }
-                if (!next.isEmpty()) {
-                    break;
-                }
-                ready.awaitUninterruptibly();
             }
-            return next;
+            return !closed;
+        } finally {
+            mutex.unlock();
+        }
+    }
+
+    private void takeUnsent(Hand hand) {
+        long now = System.nanoTime();
+        Iterator<Parcel> oldest = unsent.values().iterator();
+        while (oldest.hasNext() && hand.parcels.size() < Database.BATCH) {
+            Parcel parcel = oldest.next();
+            if (!isTaken(parcel.key)) {
+                parcel.takenAt = now;
+                parcel.alone = locked.contains(parcel.key);
+                try {
+                    (parcel.alone ? aside : hand.parcels).put(parcel.key, parcel);
+                } finally {
+                    oldest.remove(); // a map that fails to grow has its new entry, and no request may join it there
+                }
+                if (parcel.alone) {
+                    ready.signalAll();
+                }
+            }
+        }
+        if (oldest.hasNext()) {
+            ready.signal();
+        }
+    }
+
+    private boolean isTaken(String key) {
+        for (Hand hand : hands) {
+            if (hand.parcels.containsKey(key)) {
+                return true;
+            }
+        }
+        return aside.containsKey(key);
+    }
+
+    /** Lets the keys of a hand be sent again. */
+    void empty(Hand hand) {
+        mutex.lock();
+        try {
+            hand.parcels.clear();
+        } finally {
+            mutex.unlock();
+        }
+    }
+
+    /** Makes a key go alone until a write to its row gets through, starting with this parcel if it is unanswered. */
+    void setAside(Hand hand, Parcel parcel) {
+        mutex.lock();
+        try {
+            ready.signalAll();
+            if (locked.size() >= MAX_LOCKED) {
+                locked.remove(locked.iterator().next());
+            }
+            locked.add(parcel.key);
+            if (!parcel.answered && !closed) {
+                parcel.alone = true;
+                aside.put(parcel.key, parcel);
+            }
+            hand.parcels.remove(parcel.key);
+        } finally {
+            mutex.unlock();
+        }
+    }
+
+    int countAside() {
+        mutex.lock();
+        try {
+            return aside.size();
         } finally {
             mutex.unlock();
         }
@@ -129,9 +228,11 @@ final class Outbox {
         mutex.lock();
         try {
             closed = true;
-            dropped = List.copyOf(unsent.values());
-            unsent.clear();
             ready.signalAll();
+            dropped = new ArrayList<>(unsent.values());
+            dropped.addAll(aside.values());
+            unsent.clear();
+            aside.clear();
         } finally {
             mutex.unlock();
         }

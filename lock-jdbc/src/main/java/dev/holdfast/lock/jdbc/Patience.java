@@ -1,39 +1,33 @@
 package dev.holdfast.lock.jdbc;
 
-import dev.holdfast.lock.LockRequest;
+import dev.holdfast.lock.spi.Claim;
 import dev.holdfast.lock.spi.StoreSettings;
-import java.util.concurrent.TimeUnit;
-import java.util.concurrent.atomic.AtomicLong;
+import java.time.Duration;
+import org.jspecify.annotations.Nullable;
 
-/** How long the database may be silent before a connection is given up. Thread-safe. */
-final class Patience {
+/** How long the database may be silent before a connection is given up. */
+record Patience(StoreSettings settings) {
     private static final long SHORTEST_MILLIS = 1_000;
 
-    private final long usualMillis;
-    private final long renewalMillis;
-    private final AtomicLong extendedUntil = new AtomicLong(System.nanoTime());
-
-    Patience(StoreSettings settings) {
-        // An answer that takes longer than the lease is of no use.
-        usualMillis = Math.max(
-                SHORTEST_MILLIS,
-                Math.min(settings.storeTimeout().toMillis(), settings.lease().toMillis()));
-        renewalMillis = Math.max(SHORTEST_MILLIS, settings.lease().toMillis() / 3);
-    }
-
-    /** Makes room for a request that has a store timeout of its own. */
-    void allowFor(LockRequest request) {
-        request.storeTimeout()
-                .ifPresent(timeout -> extendedUntil.accumulateAndGet(
-                        System.nanoTime() + timeout.toNanos(), (old, asked) -> asked - old > 0 ? asked : old));
-    }
-
-    /** Leaves time to send a renewal again on another connection, however long other requests will wait. */
-    long millisForRenewal() {
-        return Math.min(millis(), renewalMillis);
-    }
-
     long millis() {
-        return Math.max(usualMillis, TimeUnit.NANOSECONDS.toMillis(extendedUntil.get() - System.nanoTime()));
+        return bounded(settings.storeTimeout());
+    }
+
+    /** Is for a statement about one claim, whose call may have asked for longer. */
+    long millis(@Nullable Claim claim) {
+        return claim == null
+                ? millis()
+                : Math.max(millis(), claim.storeTimeout().map(this::bounded).orElse(0L));
+    }
+
+    /** Leaves time to send a renewal again on another connection. */
+    long mostForRenewal() {
+        return bounded(settings.lease().dividedBy(3));
+    }
+
+    /** An answer that takes longer than the lease is of no use. */
+    private long bounded(Duration timeout) {
+        return Math.max(
+                SHORTEST_MILLIS, Math.min(timeout.toMillis(), settings.lease().toMillis()));
     }
 }

@@ -1,5 +1,6 @@
 package dev.holdfast.lock.jdbc;
 
+import dev.holdfast.lock.spi.Threads;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -9,8 +10,8 @@ import java.util.Objects;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** A thread that reads the rows of the keys that this client waits for, many to a query, and only those that changed. */
-final class Poller implements Runnable {
+/** A loop that reads the rows of the keys that this client waits for, many to a query, and only those that changed. */
+final class Poller implements Threads.Round {
     private static final Logger LOG = LoggerFactory.getLogger(JdbcBackend.class);
     private static final long MILLIS_AFTER_FAILURE = 100;
 
@@ -21,21 +22,17 @@ final class Poller implements Runnable {
     }
 
     @Override
-    public void run() {
+    public boolean run() throws InterruptedException {
+        List<Watches.Due> due = store.watches.awaitDue();
         try {
-            for (List<Watches.Due> due = store.watches.awaitDue(); !due.isEmpty(); due = store.watches.awaitDue()) {
-                try {
-                    for (int from = 0; from < due.size(); from += Database.BATCH) {
-                        poll(due.subList(from, Math.min(due.size(), from + Database.BATCH)));
-                    }
-                } catch (SQLException | RuntimeException e) {
-                    LOG.debug("A poll failed. The waiters' heartbeats report what lasts", e);
-                    store.database.staysOpenFor(MILLIS_AFTER_FAILURE);
-                }
+            for (int from = 0; from < due.size(); from += Database.BATCH) {
+                poll(due.subList(from, Math.min(due.size(), from + Database.BATCH)));
             }
-        } catch (InterruptedException e) {
-            Thread.currentThread().interrupt(); // the lock is closing
+        } catch (SQLException e) {
+            LOG.debug("A poll failed. The waiters' heartbeats report what lasts", e);
+            store.database.staysOpenFor(MILLIS_AFTER_FAILURE);
         }
+        return !due.isEmpty();
     }
 
     private void poll(List<Watches.Due> due) throws SQLException {

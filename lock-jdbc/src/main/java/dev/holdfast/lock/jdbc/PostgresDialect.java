@@ -1,13 +1,21 @@
 package dev.holdfast.lock.jdbc;
 
 import java.sql.Connection;
+import java.sql.PreparedStatement;
 import java.sql.SQLException;
+import java.sql.SQLWarning;
 import java.sql.Savepoint;
 import java.time.Duration;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /** PostgreSQL. Every setting is local to its transaction, so nothing leaks through a pool or through PgBouncer. */
 final class PostgresDialect extends Dialect {
+    static final String SETTINGS = "SELECT name, setting FROM pg_catalog.pg_settings WHERE name IN"
+            + " ('fsync', 'synchronous_commit', 'synchronous_standby_names') UNION ALL SELECT 'version_comment', version()";
+
+    private static final String RELATIONS =
+            " FROM pg_catalog.pg_class c JOIN pg_catalog.pg_namespace n ON n.oid = c.relnamespace WHERE ";
     private static final String NOW = "(extract(epoch FROM clock_timestamp()) * 1000000)::bigint";
 
     private static final String APPEND = """
@@ -15,6 +23,7 @@ final class PostgresDialect extends Dialect {
             SELECT a.id, a.namespace, a.lock_key, s.now, s.now + a.busy_for, a.base, a.claims, a.journal || s.now
             FROM (SELECT %s AS now,
                     set_config('lock_timeout', ?, true),
+                    set_config('client_min_messages', 'warning', true),
                     set_config('synchronous_commit', CASE WHEN NOT ? THEN 'off'
                         ELSE replace(current_setting('synchronous_commit'), 'off', 'on') END, true)) s,
                 unnest(?::text[], ?::bytea[], ?::bytea[], ?::bigint[], ?::text[], ?::text[], ?::text[])
@@ -33,17 +42,17 @@ final class PostgresDialect extends Dialect {
 
     private final boolean hasTransactionTimeout;
 
-    PostgresDialect(String table, Connection connection) throws SQLException {
-        super(table);
-        this.strictSessions = connection.getTransactionIsolation() > Connection.TRANSACTION_READ_COMMITTED;
-        this.hasTransactionTimeout = connection.getMetaData().getDatabaseMajorVersion() >= 17;
+    PostgresDialect(Product product, String table) {
+        super(product, table);
+        this.strictSessions = Integer.parseInt(product.setting("isolation")) > Connection.TRANSACTION_READ_COMMITTED;
+        this.hasTransactionTimeout = !product.isOlderThan("17");
         String upsert = APPEND.formatted(table, NOW, LineRow.COLUMNS);
         this.append = strictSessions ? "BEGIN ISOLATION LEVEL READ COMMITTED; " + upsert + "; COMMIT" : upsert;
     }
 
-    @Override
-    String name() {
-        return "PostgreSQL";
+    static boolean hasUncommittedWork(Connection connection) throws SQLException {
+        return connection.getMetaData().getDatabaseMajorVersion() >= 10
+                && Sql.numbers(connection, "SELECT txid_current_if_assigned()").get(0) != 0;
     }
 
     @Override
@@ -57,12 +66,70 @@ final class PostgresDialect extends Dialect {
     }
 
     @Override
+    boolean isCancelled(SQLException failure) {
+        return Sql.state(failure).equals("57014");
+    }
+
+    @Override
+    String readOnly() {
+        return "current_setting('default_transaction_read_only')";
+    }
+
+    @Override
+    String least() {
+        return "9.6";
+    }
+
+    @Override
+    @Nullable
+    String schemaOf(Connection connection) throws SQLException {
+        List<String> found = Sql.texts(connection, "SELECT nspname" + RELATIONS + "c.oid = to_regclass(?)", table);
+        return found.isEmpty() ? null : found.get(0);
+    }
+
+    /** The catalog also shows the tables of other roles, which are the ones that matter. */
+    @Override
+    List<String> schemasWith(Connection connection, String name) throws SQLException {
+        return Sql.ifAllowed(connection, "SELECT nspname" + RELATIONS + "relname = ?", row -> row.getString(1), name);
+    }
+
+    @Override
+    String survives() {
+        if (product.setting("fsync").equals("off")) {
+            return "a restart, but not a crash of the host";
+        }
+        return product.setting("synchronous_standby_names").isEmpty()
+                        || product.setting("synchronous_commit").equals("local")
+                ? "a crash, but not a failover"
+                : "a crash, and a failover to a synchronous standby";
+    }
+
+    @Override
+    void warn(Connection connection, Use use, List<String> warnings) throws SQLException {
+        if (use != Use.VERSION_COLUMN) {
+            return;
+        }
+        if (product.setting("fsync").equals("off")) {
+            warnings.add("fsync is off, so a key can have two holders after a crash of the host. Turn it on");
+        }
+        String unlogged = "SELECT 1" + RELATIONS + "c.oid = to_regclass(?) AND relpersistence <> 'p'";
+        if (!Sql.ifAllowed(connection, unlogged, row -> true, table).isEmpty()) {
+            warnings.add("Table " + table + " is UNLOGGED, so a key can have two holders after a crash or a failover."
+                    + " Run ALTER TABLE " + table + " SET LOGGED");
+        }
+    }
+
+    @Override
+    String advice() {
+        return "The table needs its primary key on id, and no row security. ";
+    }
+
+    @Override
     List<LineRow> append(Connection connection, List<Append> appends, boolean durable, long waitMillis)
             throws SQLException {
-        try {
-            return Sql.query(
-                    connection,
-                    append,
+        try (PreparedStatement statement = connection.prepareStatement(append)) {
+            List<LineRow> rows = Sql.query(
+                    statement,
                     LineRow::read,
                     Long.toString(waitMillis),
                     durable,
@@ -73,12 +140,39 @@ final class PostgresDialect extends Dialect {
                     appends.stream().map(a -> a.fold().base()).toArray(String[]::new),
                     appends.stream().map(a -> a.fold().claims()).toArray(String[]::new),
                     appends.stream().map(Append::journal).toArray(String[]::new));
+            for (SQLWarning warning = statement.getWarnings(); warning != null; warning = warning.getNextWarning()) {
+                if (mayBeCancelledWait(warning)) {
+                    throw new SQLException(
+                            "the write may not have reached the synchronous standby: " + warning.getMessage(),
+                            "40003",
+                            warning);
+                }
+            }
+            return rows;
         } catch (SQLException e) {
             if (strictSessions && !connection.isClosed()) {
                 Sql.run(connection, "ROLLBACK");
             }
             throw e;
         }
+    }
+
+    /**
+     * A cancelled wait for the standby is a success with a warning. That has no code of its own and its text is
+     * translated, so any warning counts unless the driver names another routine as its source.
+     */
+    private static boolean mayBeCancelledWait(SQLWarning warning) {
+        try {
+            Object message =
+                    warning.getClass().getMethod("getServerErrorMessage").invoke(warning);
+            Object routine = message.getClass().getMethod("getRoutine").invoke(message);
+            if (routine != null) {
+                return routine.toString().startsWith("SyncRep");
+            }
+        } catch (ReflectiveOperationException anotherDriver) {
+            // Its code is all that is known.
+        }
+        return !Sql.state(warning).startsWith("00");
     }
 
     @Override
@@ -140,7 +234,7 @@ final class PostgresDialect extends Dialect {
             }
             connection.rollback(before);
             connection.releaseSavepoint(before);
-            if (isLockTimeout(e) || Sql.state(e).equals("57014")) {
+            if (isLockTimeout(e) || isCancelled(e)) {
                 return false;
             }
             throw e;

@@ -92,6 +92,11 @@ final class Records {
                 duration(fields[8]));
     }
 
+    /** Returns an exclusive claim that does not wait, for the start check. */
+    static Claim trial(String id) {
+        return new Recorded(id, LockMode.EXCLUSIVE, 1, new Owner("holdfast", "start", "check"), false, Duration.ZERO);
+    }
+
     /** Returns the leases of a join or renewal, which are all of the settings that a line reads. */
     static StoreSettings leases(String[] fields) {
         return new StoreSettings("", "", duration(fields[6]), duration(fields[7]), Duration.ZERO, false);

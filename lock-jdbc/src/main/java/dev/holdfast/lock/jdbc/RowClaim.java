@@ -16,7 +16,8 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>It goes TAKING, STAMPING, HELD, OVER. One thread takes it to HELD, in waits of a second each, so that a silent
  * database is told apart from a busy key. After that it needs a thread only for a renewal or the release, and those run
- * one at a time in its lane. The mutex guards the fields, and no future is completed under it.
+ * one at a time under {@code turn}. The mutex guards the fields, and no future is completed under it. Whatever cuts a
+ * step short, the engine's next leave runs the release, which ends the claim from any state.
  *
  * <p>The database's idle timer starts no earlier than the stamp is sent, and a grant inherits the promise of the last
  * "waiting" answer. So none is given from STAMPING on: such a renewal waits, and is then answered by a statement.
@@ -39,14 +40,18 @@ final class RowClaim {
     private final RowLockStore store;
     private final Claim claim;
     private final RowKey key;
-    private final Lane lane;
+    private final long patience;
+    private final ReentrantLock turn = new ReentrantLock();
     private final ReentrantLock mutex = new ReentrantLock();
     private Stage stage = Stage.TAKING;
     private boolean leaving;
     private long heardAt;
     private long token;
-    private @Nullable RowSession session;
-    private @Nullable Exception failure;
+    /** Whether {@link #take} is running. */
+    private volatile boolean taking;
+
+    private volatile @Nullable RowSession session;
+    private volatile @Nullable Throwable failure;
     /** The answer to the renewals for which no statement has been sent yet. */
     private @Nullable CompletableFuture<Standing> renewal;
 
@@ -54,29 +59,34 @@ final class RowClaim {
         this.store = store;
         this.claim = claim;
         this.key = new RowKey(store.settings.namespace(), claim.key());
-        this.lane = new Lane(store.database.threads, 1);
+        this.patience = store.patience.millis(claim);
     }
 
     /** Connects and waits for the row, until it has it or the claim leaves. */
     void take() {
+        taking = true;
         try {
             if (isWanted()) {
-                RowSession opened = new RowSession(store.database, store.settings.lease(), store.patience.millis());
-                guarded(() -> session = opened);
-                if (lock(opened)) {
-                    stamp(opened);
-                    return;
+                RowSession opened = new RowSession(store.database, store.settings.lease(), patience);
+                session = opened;
+                while (lock(opened)) {
+                    if (stamp(opened)) {
+                        return;
+                    }
                 }
             }
             end(true);
             joined.complete(new Standing.Busy(1, null));
-        } catch (SQLException | RuntimeException e) {
-            guarded(() -> failure = e);
+        } catch (Throwable e) {
+            failure = e;
+            failed(e);
             end(true);
-            boolean refused = e instanceof SQLException sql && Sql.state(sql).startsWith("42");
+            boolean refused = e instanceof SQLException sql && Dialect.isRefusal(sql);
             if (!joined.completeExceptionally(refused ? new RefusedException(e.toString(), e) : e)) {
                 claim.recheck();
             }
+        } finally {
+            taking = false;
         }
     }
 
@@ -98,14 +108,25 @@ final class RowClaim {
         return false;
     }
 
-    private void stamp(RowSession opened) throws SQLException {
-        long stamped = opened.nextToken(key, store.patience.millis());
+    /** Returns false if a client of another node of a cluster was first. */
+    private boolean stamp(RowSession opened) throws SQLException {
+        long stamped;
+        try {
+            stamped = opened.nextToken(key, patience);
+        } catch (SQLException e) {
+            if (!store.database.dialect.isCollision(e)) {
+                throw e;
+            }
+            opened.rollback();
+            guarded(() -> stage = Stage.TAKING);
+            return false;
+        }
         boolean wanted = guarded(() -> {
             token = stamped;
             if (!leaving) {
                 stage = Stage.HELD;
                 if (renewal != null) {
-                    lane.execute(this::ping);
+                    inTurn(this::ping);
                 }
             }
             return !leaving;
@@ -116,6 +137,7 @@ final class RowClaim {
         } else if (!joined.complete(new Standing.Granted(stamped, store.lease))) {
             claim.handedOver(stamped);
         }
+        return true;
     }
 
     CompletableFuture<Standing> renew() {
@@ -127,10 +149,10 @@ final class RowClaim {
                 return CompletableFuture.completedFuture(waiting());
             }
             if (renewal == null) {
-                renewal = new CompletableFuture<>();
                 if (stage == Stage.HELD) {
-                    lane.execute(this::ping);
+                    inTurn(this::ping);
                 }
+                renewal = new CompletableFuture<>();
             }
             return renewal;
         });
@@ -143,27 +165,31 @@ final class RowClaim {
         }
         boolean held;
         try {
-            held = Objects.requireNonNull(session).stillHolds(key, token);
-        } catch (SQLException | RuntimeException e) {
+            held = guarded(() -> stage == Stage.HELD)
+                    && Objects.requireNonNull(session).stillHolds(key, token);
+        } catch (Throwable e) {
+            failure = e;
             held = false; // its transaction is over, or cannot be used again
         }
         // The holder is told before the row is freed.
         answer.complete(held ? new Standing.Granted(token, store.lease) : new Standing.Gone());
         if (!held) {
+            failed(failure);
             end(false);
         }
     }
 
     void leave() {
         boolean unconnected = guarded(() -> {
-            if (!leaving && stage == Stage.HELD) {
-                lane.execute(this::release);
-            } else if (!leaving && stage == Stage.TAKING && session != null) {
-                RowSession waiting = session;
-                lane.execute(() -> cancel(waiting));
+            RowSession opened = session;
+            boolean withTaker = taking && stage != Stage.HELD;
+            if (opened != null && withTaker && !leaving && stage == Stage.TAKING) {
+                store.database.threads.run(() -> cancel(opened));
+            } else if (opened != null && !withTaker && !left.isDone() && !(leaving && turn.isLocked())) {
+                inTurn(this::release);
             }
             leaving = true;
-            return stage == Stage.TAKING && session == null;
+            return opened == null;
         });
         // A claim that still waits for a connection has nothing in the database, and now never will.
         if (unconnected) {
@@ -174,22 +200,43 @@ final class RowClaim {
     private void cancel(RowSession waiting) {
         do {
             waiting.cancel();
-        } while (!left.isDone() && store.database.staysOpenFor(MILLIS_BETWEEN_CANCELS));
+        } while (taking && store.database.staysOpenFor(MILLIS_BETWEEN_CANCELS));
     }
 
     private void release() {
-        if (guarded(() -> stage == Stage.OVER)) {
+        if (!guarded(() -> stage == Stage.HELD)) {
+            end(failure == null);
             return;
         }
         RowSession held = Objects.requireNonNull(session);
+        guarded(() -> stage = Stage.OVER);
         try {
             held.commit();
-            end(true);
-        } catch (SQLException | RuntimeException e) {
+        } catch (Throwable e) {
+            held.failed(e);
             held.close();
-            guarded(() -> session = null);
             end(mayHaveCommitted());
+            return;
         }
+        end(true);
+    }
+
+    private void failed(@Nullable Throwable cause) {
+        RowSession opened = session;
+        if (opened != null && cause != null) {
+            opened.failed(cause);
+        }
+    }
+
+    private void inTurn(Runnable step) {
+        store.database.threads.run(() -> {
+            turn.lock();
+            try {
+                step.run();
+            } finally {
+                turn.unlock();
+            }
+        });
     }
 
     /**
@@ -200,7 +247,7 @@ final class RowClaim {
         String sql = "SELECT token FROM " + store.database.dialect.table + " WHERE id = ? AND ? IN (token, previous)";
         try {
             return store.database.call(
-                    store.patience.millis(),
+                    patience,
                     connection -> !Sql.numbers(connection, sql, key.id, token).isEmpty());
         } catch (SQLException | RuntimeException e) {
             return true;
@@ -209,12 +256,14 @@ final class RowClaim {
 
     private void end(boolean intact) {
         guarded(() -> stage = Stage.OVER);
-        if (session != null) {
-            session.close();
+        RowSession opened = session;
+        if (opened != null) {
+            opened.close();
         }
         CompletableFuture<Standing> unanswered = takeRenewal();
-        if (unanswered != null && failure != null) {
-            unanswered.completeExceptionally(failure);
+        Throwable cause = failure;
+        if (unanswered != null && cause != null) {
+            unanswered.completeExceptionally(cause);
         } else if (unanswered != null) {
             unanswered.complete(new Standing.Gone());
         }

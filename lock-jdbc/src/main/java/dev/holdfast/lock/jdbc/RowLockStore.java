@@ -7,23 +7,27 @@ import dev.holdfast.lock.spi.Claim;
 import dev.holdfast.lock.spi.LockStore;
 import dev.holdfast.lock.spi.RefusedException;
 import dev.holdfast.lock.spi.Standing;
+import dev.holdfast.lock.spi.StoreReport;
 import dev.holdfast.lock.spi.StoreSettings;
 import java.time.Duration;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.Executor;
 
 /**
  * The {@code FOR UPDATE} backend: a hold is an open transaction that has locked the key's row, and the line is the
  * database's own queue for that row. Each claim is a {@link RowClaim}, which is kept here from its join to its leave.
  *
- * <p>Only claims that are being taken share a lane. Renewals and releases never wait behind them, so they go on when
+ * <p>Only claims that are being taken share a pool of threads. Renewals and releases never wait behind them, so they go on when
  * the pool is exhausted.
  */
 final class RowLockStore implements LockStore {
     private static final int MAX_TAKING = 128;
+    private static final int MAX_QUEUED = 100_000;
 
     final Database database;
     final StoreSettings settings;
@@ -33,16 +37,18 @@ final class RowLockStore implements LockStore {
 
     final Duration waitingLease;
 
-    private final Lane takers;
+    private final StoreReport report;
+    private final Executor takers;
     private final Map<String, RowClaim> claims = new ConcurrentHashMap<>();
 
-    RowLockStore(Database database, StoreSettings settings) {
+    RowLockStore(Database database, StoreReport report, StoreSettings settings) {
+        this.report = report;
         this.database = database;
         this.settings = settings;
         this.patience = new Patience(settings);
         this.lease = database.dialect.idleLimit(settings.lease());
         this.waitingLease = Collections.min(List.of(lease, settings.waitingLease()));
-        this.takers = new Lane(database.threads, MAX_TAKING);
+        this.takers = database.threads.pool("taker", MAX_TAKING, MAX_QUEUED);
     }
 
     static UnsupportedOperationException unsupported(String what) {
@@ -56,6 +62,11 @@ final class RowLockStore implements LockStore {
     }
 
     @Override
+    public Optional<StoreReport> report() {
+        return Optional.of(report);
+    }
+
+    @Override
     public void checkSupported(LockRequest request) {
         if (request.mode() != LockMode.EXCLUSIVE) {
             throw unsupported("shared holds or permits");
@@ -63,7 +74,11 @@ final class RowLockStore implements LockStore {
         if (!request.minimumHold().isZero()) {
             throw unsupported("holdAtLeast");
         }
-        patience.allowFor(request);
+        int keys = request.keys().size();
+        if (keys > 1 && keys > database.pool.size()) {
+            throw unsupported(keys + " keys at once on a pool of " + database.pool.size()
+                    + " connections, since each key takes one");
+        }
     }
 
     @Override
@@ -130,8 +145,11 @@ final class RowLockStore implements LockStore {
 
     @Override
     public void close() {
-        claims.values().forEach(RowClaim::leave);
-        claims.clear();
-        database.close();
+        try {
+            claims.values().forEach(RowClaim::leave);
+            claims.clear();
+        } finally {
+            database.close();
+        }
     }
 }

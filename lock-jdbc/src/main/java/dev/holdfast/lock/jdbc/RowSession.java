@@ -21,6 +21,9 @@ final class RowSession implements AutoCloseable {
     /** The longest that one statement waits for a row. */
     static final long WAIT_MILLIS = 1_000;
 
+    private static final int MAX_INSERTS = 10;
+
+    private final Database database;
     private final Dialect dialect;
     private final Duration lease;
     private final Borrowed borrowed;
@@ -31,15 +34,17 @@ final class RowSession implements AutoCloseable {
 
     private volatile @Nullable Statement waiting;
     private boolean inTransaction;
+    private boolean closed;
 
     RowSession(Database database, Duration lease, long patienceMillis) throws SQLException {
+        this.database = database;
         this.dialect = database.dialect;
         this.lease = lease;
-        this.borrowed = database.borrow(false, WAIT_MILLIS + dialect.overrunMillis() + patienceMillis);
+        this.borrowed = database.pool.borrow(false, WAIT_MILLIS + dialect.overrunMillis() + patienceMillis);
         this.connection = borrowed.connection;
         try {
             this.settings = dialect.prepareSession(connection, lease);
-        } catch (SQLException | RuntimeException e) {
+        } catch (Throwable e) {
             borrowed.discard();
             throw e;
         }
@@ -48,7 +53,7 @@ final class RowSession implements AutoCloseable {
     /** Locks a key's row, which it first makes if need be. Returns false if another transaction has it. */
     boolean lock(RowKey key, boolean wait) throws SQLException {
         String select = "SELECT token FROM " + dialect.table + " WHERE id = ? ";
-        while (true) {
+        for (int inserts = 0; inserts < MAX_INSERTS; ) {
             try {
                 begin();
                 if (found(select + (wait ? dialect.forUpdate() : "FOR UPDATE SKIP LOCKED"), key)) {
@@ -57,20 +62,28 @@ final class RowSession implements AutoCloseable {
                 if (!wait && found(select, key)) {
                     return false;
                 }
-                // The row is committed before it is locked, since waiters for a row that is rolled back can deadlock.
-                dialect.insertRow(connection, key);
-                commit();
+                insert(key);
+                inserts++;
             } catch (SQLException e) {
-                if (!dialect.isLockTimeout(e) && !dialect.isCollision(e)) {
+                boolean busy = dialect.isLockTimeout(e) || (wait && dialect.isCancelled(e));
+                if (!busy && !dialect.isCollision(e)) {
                     throw e;
                 }
                 rollback();
-                if (dialect.isLockTimeout(e)) {
+                if (busy) {
                     dialect.pauseAfterLockTimeout();
                     return false;
                 }
             }
         }
+        throw new SQLException("the key's row cannot be found after it was inserted");
+    }
+
+    /** The row is committed before it is locked, since waiters for a row that is rolled back can deadlock. */
+    void insert(RowKey key) throws SQLException {
+        begin();
+        dialect.insertRow(connection, key);
+        commit();
     }
 
     private boolean found(String sql, RowKey key) throws SQLException {
@@ -99,15 +112,18 @@ final class RowSession implements AutoCloseable {
 
     /** Gives the locked row its token. From here on, the connection must outlast any outage that the hold does. */
     long nextToken(RowKey key, long patienceMillis) throws SQLException {
-        long token = dialect.nextToken(connection, key);
+        long token;
+        Dialect.Undo everywhere = dialect.lockOnAllNodes(connection);
+        try (everywhere) {
+            token = dialect.nextToken(connection, key);
+        }
         Borrowed.breakAfter(connection, Math.max(patienceMillis, lease.toMillis()));
         return token;
     }
 
     /** Restarts the idle timer. It reads the uncommitted token, so a driver that silently reconnected is found out. */
     boolean stillHolds(RowKey key, long token) throws SQLException {
-        return Sql.numbers(connection, "SELECT token FROM " + dialect.table + " WHERE id = ?", key.id)
-                .contains(token);
+        return dialect.tokens(connection, key, "").contains(token);
     }
 
     void deleteUnlocked(List<String> ids, long cutoff) throws SQLException {
@@ -140,22 +156,34 @@ final class RowSession implements AutoCloseable {
         inTransaction = false;
     }
 
-    private void rollback() throws SQLException {
+    void rollback() throws SQLException {
         connection.rollback();
         inTransaction = false;
+    }
+
+    /** Breaks the connection if a failure has left it unfit. */
+    void failed(Throwable failure) {
+        database.failed(borrowed, failure);
     }
 
     /** Frees the row if it is still locked, and gives the connection back. */
     @Override
     public void close() {
+        if (closed) {
+            database.pool.finishDiscarding();
+            return;
+        }
         cancelling.lock();
         try {
-            if (inTransaction) {
-                rollback();
+            closed = true;
+            if (!borrowed.isCondemned()) {
+                if (inTransaction) {
+                    rollback();
+                }
+                settings.close();
             }
-            settings.close();
             borrowed.close();
-        } catch (SQLException | RuntimeException e) {
+        } catch (Throwable e) {
             borrowed.discard();
         } finally {
             cancelling.unlock();

@@ -60,6 +60,23 @@ final class Sql {
         return found;
     }
 
+    /** Is {@link #query} for what only a warning rests on, so a filter or a proxy that refuses it gives no rows. */
+    static <T> List<T> ifAllowed(Connection connection, String sql, Reader<T> reader, Object... values)
+            throws SQLException {
+        try {
+            return query(connection, sql, reader, values);
+        } catch (SQLException e) {
+            if (connection.isClosed()) {
+                throw e;
+            }
+            return List.of();
+        }
+    }
+
+    static List<String> texts(Connection connection, String sql, Object... values) throws SQLException {
+        return query(connection, sql, row -> row.getString(1), values);
+    }
+
     static List<Long> numbers(Connection connection, String sql, Object... values) throws SQLException {
         return query(connection, sql, row -> row.getLong(1), values);
     }

@@ -6,6 +6,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
 import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 
 /** The name of a table or column. It is checked when it is given, and always quoted in SQL. */
 final class SqlName {
@@ -39,6 +40,21 @@ final class SqlName {
             parts.add(quote + stored(part, database) + quote);
         }
         return String.join(".", parts);
+    }
+
+    /** Is {@link #in(DatabaseMetaData)}, after a schema's name as the database stores it, if one is given. */
+    String in(@Nullable String schema, DatabaseMetaData database) throws SQLException {
+        String quote = database.getIdentifierQuoteString();
+        return (schema == null ? "" : quote + schema.replace(quote, quote + quote) + quote + ".") + in(database);
+    }
+
+    boolean hasSchema() {
+        return text.contains(".");
+    }
+
+    /** Returns a name that has no schema as the database stores it. */
+    String stored(DatabaseMetaData database) throws SQLException {
+        return stored(text, database);
     }
 
     private static String stored(String part, DatabaseMetaData database) throws SQLException {

@@ -1,5 +1,6 @@
 package dev.holdfast.lock.jdbc;
 
+import dev.holdfast.lock.spi.Threads;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.List;
@@ -8,10 +9,10 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * A thread that deletes idle rows, a bounded batch at a time. It walks the primary key, because an index on the time
+ * A loop that deletes idle rows, a bounded batch at a time. It walks the primary key, because an index on the time
  * would make every lock statement dearer. Any number of clients may sweep one table.
  */
-final class Sweeper implements Runnable {
+final class Sweeper implements Threads.Round {
     private static final Logger LOG = LoggerFactory.getLogger(JdbcBackend.class);
     private static final Duration PATIENCE = Duration.ofSeconds(10);
     private static final long MILLIS_BETWEEN_BATCHES = 10;
@@ -20,30 +21,33 @@ final class Sweeper implements Runnable {
     private final Dialect dialect;
     private final Schema.Kind kind;
     private final Duration idle;
+    private final long period;
+    private long pause;
 
     Sweeper(Database database, Schema.Kind kind, Duration idle) {
         this.database = database;
         this.dialect = database.dialect;
         this.kind = kind;
         this.idle = idle;
+        this.period = Math.max(100, idle.toMillis() / 10);
+        // The first sweep comes early, so that short-lived clients sweep too, and at random, so that they take turns.
+        this.pause = ThreadLocalRandom.current().nextLong(period / 10, period);
     }
 
     @Override
-    public void run() {
-        long period = Math.max(100, idle.toMillis() / 10);
-        // The first sweep comes early, so that short-lived clients sweep too, and at random, so that they take turns.
-        long pause = ThreadLocalRandom.current().nextLong(period / 10, period);
-        while (database.staysOpenFor(pause)) {
-            try {
-                sweep();
-            } catch (SQLException | RuntimeException e) {
-                if (!database.isClosed()) {
-                    LOG.info(
-                            "Idle rows of {} were not swept, and will be tried again: {}", dialect.table, e.toString());
-                }
-            }
-            pause = period;
+    public boolean run() {
+        if (!database.staysOpenFor(pause)) {
+            return false;
         }
+        pause = period;
+        try {
+            sweep();
+        } catch (SQLException e) {
+            if (!database.isClosed()) {
+                LOG.info("Idle rows of {} were not swept, and will be tried again: {}", dialect.table, e.toString());
+            }
+        }
+        return true;
     }
 
     private void sweep() throws SQLException {
@@ -67,14 +71,20 @@ final class Sweeper implements Runnable {
 
     private void delete(List<String> ids, long cutoff) throws SQLException {
         if (kind == Schema.Kind.LINE) {
-            try (Borrowed borrowed = database.borrow(true, PATIENCE.toMillis())) {
-                dialect.delete(borrowed.connection, ids, cutoff);
-            }
+            database.call(PATIENCE.toMillis(), connection -> {
+                dialect.delete(connection, ids, cutoff);
+                return true;
+            });
             return;
         }
         // A held row looks idle, since its holder has not committed. Only trying to lock it tells them apart.
         try (RowSession session = new RowSession(database, PATIENCE, PATIENCE.toMillis())) {
-            session.deleteUnlocked(ids, cutoff);
+            try {
+                session.deleteUnlocked(ids, cutoff);
+            } catch (Throwable e) {
+                session.failed(e);
+                throw e;
+            }
         }
     }
 }

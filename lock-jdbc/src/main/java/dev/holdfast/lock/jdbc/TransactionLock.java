@@ -6,12 +6,17 @@ import dev.holdfast.lock.DistributedLock;
 import dev.holdfast.lock.LockRequest;
 import dev.holdfast.lock.LockStoreException;
 import dev.holdfast.lock.LockTimeoutException;
+import dev.holdfast.lock.spi.StoreReport;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.Collections;
 import java.util.List;
 import java.util.OptionalLong;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicBoolean;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * A lock that is part of your own transaction: it is held until that commits or rolls back, so it cannot end before your
@@ -28,19 +33,31 @@ import java.util.OptionalLong;
  * }</pre>
  *
  * <p>It has no lease, so a frozen holder keeps the key until the database ends its session. Take it before the
- * transaction's first read: under REPEATABLE READ, an earlier snapshot hides what the last holder wrote.
+ * transaction's first read: under REPEATABLE READ, an earlier snapshot hides what the last holder wrote. On PostgreSQL
+ * above READ COMMITTED, a transaction that had to wait fails with a serialization error, and must be run again.
  */
 public final class TransactionLock implements AutoCloseable {
+    private static final Logger LOG = LoggerFactory.getLogger(TransactionLock.class);
     private static final Duration STORE_TIMEOUT = Duration.ofSeconds(2);
     private static final Duration LONGEST_WAIT = Duration.ofDays(24);
     private static final int MAX_NAMESPACE_BYTES = 256;
 
     private final Database database;
+    private final Schema schema;
     private final String namespace;
+    private final AtomicBoolean warned = new AtomicBoolean();
 
-    private TransactionLock(Database database, String namespace) {
-        this.database = database;
+    private TransactionLock(Start.Passed passed, Schema schema, String namespace) {
+        this.database = passed.database();
+        this.schema = schema;
         this.namespace = namespace;
+        StoreReport report = passed.report();
+        LOG.info(
+                "Transaction lock on {}, {}, namespace {}",
+                report.server(),
+                report.place(),
+                Arguments.quote(namespace));
+        report.warnings().forEach(warning -> LOG.warn("{}", warning));
     }
 
     /** Is {@link #over(JdbcBackend, String)} with no namespace. */
@@ -64,7 +81,9 @@ public final class TransactionLock implements AutoCloseable {
             throw new IllegalArgumentException("namespace is " + Arguments.quote(namespace)
                     + ", but must be well-formed and have at most " + MAX_NAMESPACE_BYTES + " UTF-8 bytes");
         }
-        return new TransactionLock(backend.connect(STORE_TIMEOUT), namespace);
+        return backend.start(
+                new Start(backend.schema, Use.TRANSACTION, namespace, Duration.ZERO, STORE_TIMEOUT),
+                passed -> new TransactionLock(passed, backend.schema, namespace));
     }
 
     /**
@@ -101,14 +120,64 @@ public final class TransactionLock implements AutoCloseable {
             Borrowed.breakAfter(connection, millis + database.dialect.overrunMillis() + STORE_TIMEOUT.toMillis());
             Dialect.Undo networkTimeout = () -> Borrowed.breakAfter(connection, found);
             try (networkTimeout) {
-                return database.dialect.lockOrInsert(connection, row, millis)
-                        ? OptionalLong.of(database.dialect.nextToken(connection, row))
-                        : OptionalLong.empty();
+                return lock(connection, row, System.nanoTime() + TimeUnit.MILLISECONDS.toNanos(millis));
             }
         } catch (SQLException e) {
             throw new LockStoreException(
                     key, Arguments.quote(key) + " not acquired on " + database.dialect.name() + ": " + e, e);
         }
+    }
+
+    /**
+     * A connection in another schema may find a table of its own there, which other clients lock. So the key is taken in
+     * that one too, and there alone if the backend's table is out of the connection's reach.
+     */
+    private OptionalLong lock(Connection connection, RowKey row, long deadline) throws SQLException {
+        Product product = database.dialect.product;
+        String own = schema.resolved() == null
+                ? null
+                : schema.in(null, connection, product).schemaOf(connection);
+        if (own == null || own.equals(schema.resolved())) {
+            return lock(database.dialect, connection, row, deadline);
+        }
+        OptionalLong first;
+        try {
+            first = lock(schema.in(own, connection, product), connection, row, deadline);
+        } catch (SQLException e) {
+            if (!Dialect.isRefusal(e)) {
+                throw e;
+            }
+            return lock(database.dialect, connection, row, deadline);
+        }
+        if (!warned.getAndSet(true)) {
+            LOG.warn(
+                    "A transaction's connection finds table {}.{}, but the backend uses {}, so keys are taken in both."
+                            + " To use one, name its schema in table(...) on every instance",
+                    own,
+                    schema.name,
+                    schema);
+        }
+        try {
+            OptionalLong second = first.isEmpty() ? first : lock(database.dialect, connection, row, deadline);
+            return second.isEmpty() ? second : OptionalLong.of(Math.max(first.getAsLong(), second.getAsLong()));
+        } catch (SQLException e) {
+            if (!Dialect.isRefusal(e)) {
+                throw e;
+            }
+            return first;
+        }
+    }
+
+    /** A driver's query timeout can end a wait early. */
+    private static OptionalLong lock(Dialect dialect, Connection connection, RowKey row, long deadline)
+            throws SQLException {
+        do {
+            if (dialect.lockOrInsert(
+                    connection, row, Math.max(0, (deadline - System.nanoTime() + 999_999) / 1_000_000))) {
+                return OptionalLong.of(dialect.nextToken(connection, row));
+            }
+        } while (System.nanoTime() - deadline < 0);
+        return OptionalLong.empty();
     }
 
     /** Stops sweeping, and closes the backend's own pool if it has one. Transactions keep the keys that they hold. */

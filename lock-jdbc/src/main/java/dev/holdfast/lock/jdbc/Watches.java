@@ -100,17 +100,14 @@ final class Watches {
         int waiters = 0;
         int first = Integer.MAX_VALUE;
         for (Line.Entry entry : line.entries()) {
-            Claim claim = unseen.remove(entry.id());
             if (entry.token() == 0) {
-                first = claim != null ? Math.min(first, waiters) : first;
+                first = unseen.remove(entry.id()) != null ? Math.min(first, waiters) : first;
                 waiters++;
-            } else if (claim != null) {
-                watch.claims.remove(entry.id());
-                wakeUps.add(() -> claim.handedOver(entry.token()));
             }
         }
+        // A grant that was only read may rest on a write that a crash takes back, so its claim has to ask for it.
         watch.claims.keySet().removeAll(unseen.keySet());
-        unseen.values().forEach(gone -> wakeUps.add(gone::recheck));
+        unseen.values().forEach(grantedOrGone -> wakeUps.add(grantedOrGone::recheck));
         long now = System.nanoTime();
         if (first < watch.waitersAhead) {
             long pace = (now - watch.movedAt) / (watch.waitersAhead - first);

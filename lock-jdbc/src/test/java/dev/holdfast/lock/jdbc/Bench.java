@@ -1,7 +1,17 @@
 package dev.holdfast.lock.jdbc;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
 import com.zaxxer.hikari.HikariDataSource;
 import dev.holdfast.lock.DistributedLock;
+import dev.holdfast.lock.LockStoreException;
+import dev.holdfast.lock.spi.LockStore;
+import dev.holdfast.lock.spi.RefusedException;
+import dev.holdfast.lock.spi.StoreReport;
+import dev.holdfast.lock.spi.StoreSettings;
+import java.io.IOException;
+import java.io.InputStream;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Duration;
@@ -12,8 +22,10 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.CyclicBarrier;
 import java.util.concurrent.TimeUnit;
+import java.util.function.UnaryOperator;
 import java.util.stream.IntStream;
 import javax.sql.DataSource;
+import org.assertj.core.api.ThrowableAssert.ThrowingCallable;
 import org.awaitility.Awaitility;
 
 /** The tables, pools and locks of one test. They are closed after it. */
@@ -77,6 +89,53 @@ final class Bench implements AutoCloseable {
                 .lease(lease)
                 .storeTimeout(WAIT)
                 .build());
+    }
+
+    JdbcBackend.Builder ownPool(String url, boolean forUpdate) {
+        JdbcBackend.Builder builder = JdbcBackend.builder(url, TestDatabase.USER, TestDatabase.PASSWORD)
+                .table(table);
+        return forUpdate ? builder.forUpdate() : builder;
+    }
+
+    /** Opens a store for a test to drive, with no engine. */
+    LockStore open(JdbcBackend.Builder backend, Duration storeTimeout) {
+        String client = "c" + Long.toString(System.nanoTime(), 36);
+        Duration lease = Duration.ofMinutes(2);
+        return closeLater(backend.build().open(new StoreSettings("", client, lease, lease, storeTimeout, false)));
+    }
+
+    StoreReport report(JdbcBackend.Builder backend) {
+        return open(backend, WAIT).report().orElseThrow();
+    }
+
+    List<String> transactionLockWarnings(JdbcBackend.Builder builder) {
+        JdbcBackend backend = builder.build();
+        return backend.start(new Start(backend.schema, Use.TRANSACTION, "", WAIT, WAIT), passed -> {
+            closeLater(passed.database());
+            return passed.report().warnings();
+        });
+    }
+
+    /** Makes this test's lock table from a changed copy of its DDL file. */
+    void createTable(boolean forUpdate, UnaryOperator<String> change) throws IOException, SQLException {
+        String product = switch (database) {
+            case POSTGRES, PGBOUNCER -> "postgresql";
+            case MARIADB -> "mariadb";
+            case MYSQL -> "mysql";
+            case H2 -> "h2";
+        };
+        try (InputStream in =
+                JdbcBackend.class.getResourceAsStream((forUpdate ? "row-lock-" : "lock-") + product + ".sql")) {
+            run(change.apply(new String(in.readAllBytes(), UTF_8).replaceAll("holdfast_(row_)?lock", table)));
+        }
+    }
+
+    /** A refusal also fails a lazy start. */
+    static void assertRefused(ThrowingCallable start, String... words) {
+        assertThatThrownBy(start)
+                .isInstanceOf(LockStoreException.class)
+                .hasMessageContainingAll(words)
+                .hasCauseInstanceOf(RefusedException.class);
     }
 
     /** Returns a connection with auto-commit off, and the server's own isolation level. */

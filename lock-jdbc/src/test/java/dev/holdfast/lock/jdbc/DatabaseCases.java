@@ -3,7 +3,15 @@ package dev.holdfast.lock.jdbc;
 import org.junit.jupiter.api.AfterEach;
 
 /** What is tested on every database, beyond the contract. */
-abstract class DatabaseCases implements TableCases, JournalCases, TransactionLockCases, FenceCases, OptimisticCases {
+abstract class DatabaseCases
+        implements StartCases,
+                HarmCases,
+                IsolationCases,
+                TableCases,
+                JournalCases,
+                TransactionLockCases,
+                FenceCases,
+                OptimisticCases {
     private final Bench bench;
 
     DatabaseCases(TestDatabase database) {

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.holdfast.lock.DistributedLock;
 import dev.holdfast.lock.LockHandle;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
@@ -24,5 +25,11 @@ class H2Test extends DatabaseCases {
             hold.close();
             assertThat(second.acquire(Bench.KEY, Bench.WAIT).fencingToken()).isGreaterThan(hold.fencingToken());
         }
+    }
+
+    @Test
+    void modeThatStoresEmptyTextAsNullIsFoundAtTheStart() {
+        JdbcBackend backend = JdbcBackend.of("jdbc:h2:mem:" + bench().table + ";MODE=Oracle", null, null);
+        Bench.assertRefused(() -> DistributedLock.over(backend), "MODE");
     }
 }

@@ -28,7 +28,11 @@ interface JournalCases {
     record Plain(String id, LockMode mode, int limit, Duration minimumHold, boolean waits, String key, Owner owner)
             implements Claim {
         Plain(String id) {
-            this(id, LockMode.EXCLUSIVE, 1, Duration.ZERO, true, KEY, new Owner("tré s+%", "host", "#1 pool \\ '"));
+            this(id, KEY);
+        }
+
+        Plain(String id, String key) {
+            this(id, LockMode.EXCLUSIVE, 1, Duration.ZERO, true, key, new Owner("tré s+%", "host", "#1 pool \\ '"));
         }
 
         @Override

@@ -1,7 +1,57 @@
 package dev.holdfast.lock.jdbc;
 
+import static dev.holdfast.lock.jdbc.Bench.KEY;
+import static dev.holdfast.lock.jdbc.Bench.WAIT;
+import static dev.holdfast.lock.jdbc.Bench.assertRefused;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.holdfast.lock.LockHandle;
+import dev.holdfast.lock.testkit.FaultRelay;
+import java.sql.SQLException;
+import java.time.Duration;
+import javax.sql.DataSource;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
 class MariaDbTest extends MySqlFamilyCases {
     MariaDbTest() {
         super(TestDatabase.MARIADB);
+    }
+
+    @Test
+    void emptyStringIsNullIsFoundAtTheStart() {
+        String url = bench().database.url() + "?sessionVariables=sql_mode='EMPTY_STRING_IS_NULL,STRICT_TRANS_TABLES'";
+        assertRefused(() -> bench().lock(bench().ownPool(url, false)), "EMPTY_STRING_IS_NULL");
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"ORACLE", "SIMULTANEOUS_ASSIGNMENT", "MSSQL"})
+    void modeOfItsOwnChangesNothing(String mode) {
+        assertExcludes("sessionVariables=sql_mode=" + mode);
+    }
+
+    @Test
+    void druidsWallIsFoundAtTheStart() throws SQLException {
+        DataSource walled = behindDruidsWall();
+        assertRefused(
+                () -> bench().lock(bench().backend(walled, false)), "sql injection violation", "a pool of its own");
+    }
+
+    @Test
+    void driverThatReplaysATransactionDoesNotKeepALostHold() {
+        FaultRelay relay = bench().closeLater(new FaultRelay());
+        String url =
+                bench().database.url(relay.route(bench().database.port())).replace("mariadb:", "mariadb:sequential:")
+                        + "?transactionReplay=true";
+        LockHandle hold =
+                bench().lock(bench().ownPool(url, true), Duration.ofSeconds(3)).acquire(KEY, WAIT);
+        relay.dropConnections();
+        assertThat(hold.whenLost()).succeedsWithin(WAIT);
+        assertThat(bench().lock(true).acquire(KEY, WAIT).fencingToken()).isGreaterThan(hold.fencingToken());
+        assertThat(bench().transactionLockWarnings(bench().ownPool(url, true)))
+                .singleElement()
+                .asString()
+                .contains("transactionReplay");
     }
 }

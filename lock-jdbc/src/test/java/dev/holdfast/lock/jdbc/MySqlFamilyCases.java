@@ -1,13 +1,18 @@
 package dev.holdfast.lock.jdbc;
 
+import static dev.holdfast.lock.jdbc.Bench.KEY;
 import static dev.holdfast.lock.jdbc.Bench.WAIT;
+import static dev.holdfast.lock.jdbc.Bench.assertRefused;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.holdfast.lock.LockHandle;
+import dev.holdfast.lock.testkit.FaultRelay;
 import java.sql.Connection;
 import java.sql.SQLException;
+import java.time.Duration;
 import java.util.List;
 import javax.sql.DataSource;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
@@ -41,5 +46,50 @@ abstract class MySqlFamilyCases extends ServerCases {
                 connection.commit();
             }
         }
+    }
+
+    @Test
+    void tableWithoutRowLocksIsRefused() throws Exception {
+        bench().createTable(true, ddl -> ddl.replace("InnoDB", "MyISAM"));
+        assertRefused(() -> bench().lock(true), "InnoDB");
+        assertRefused(() -> TransactionLock.over(bench().backend(true).build()), "InnoDB");
+    }
+
+    @Test
+    void versionColumnOutsideInnoDbGetsAWarning() throws Exception {
+        bench().createTable(false, ddl -> ddl.replace("InnoDB", "MyISAM"));
+        assertThat(bench().report(bench().backend(false)).warnings())
+                .singleElement()
+                .asString()
+                .contains("InnoDB");
+    }
+
+    @ParameterizedTest
+    @ValueSource(
+            strings = {
+                "sessionVariables=sql_safe_updates=1",
+                "sessionVariables=sql_mode=ANSI",
+                "sessionVariables=sql_mode=NO_BACKSLASH_ESCAPES",
+                "sessionVariables=sql_mode=TRADITIONAL",
+                "sessionVariables=sql_select_limit=1",
+                "useServerPrepStmts=true&rewriteBatchedStatements=true&useLocalSessionState=true",
+                "databaseTerm=SCHEMA&useCatalogTerm=SCHEMA"
+            })
+    void optionChangesNothing(String option) {
+        assertExcludes(option);
+    }
+
+    @Test
+    void driverThatReconnectsInSilenceDoesNotKeepALostHold() {
+        FaultRelay relay = bench().closeLater(new FaultRelay());
+        String url = TestDatabase.MYSQL.url(relay.route(bench().database.port())) + "&autoReconnect=true";
+        LockHandle renewed =
+                bench().lock(bench().ownPool(url, true), Duration.ofSeconds(3)).acquire(KEY, WAIT);
+        LockHandle released = bench().lock(bench().ownPool(url, true)).acquire("other", WAIT);
+
+        relay.dropConnections();
+
+        assertThat(renewed.whenLost()).succeedsWithin(WAIT);
+        assertThat(released.release()).isFalse();
     }
 }

@@ -3,10 +3,12 @@ package dev.holdfast.lock.jdbc;
 import static dev.holdfast.lock.jdbc.Bench.together;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
+import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import java.sql.Connection;
 import java.sql.SQLException;
+import java.time.Duration;
 import java.util.Collections;
 import java.util.Map;
 import java.util.Set;
@@ -15,6 +17,9 @@ import javax.sql.DataSource;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
+import org.springframework.jdbc.datasource.DataSourceTransactionManager;
+import org.springframework.jdbc.datasource.TransactionAwareDataSourceProxy;
+import org.springframework.transaction.TransactionStatus;
 
 /** Optimistic updates of a user's rows. */
 interface OptimisticCases {
@@ -87,5 +92,44 @@ interface OptimisticCases {
         assertThat(update.apply(pool, 1, row -> Collections.singletonMap("balance", null)))
                 .isEqualTo(1);
         assertThat(bench().number("SELECT COUNT(balance) FROM " + accounts)).isZero();
+    }
+
+    @ParameterizedTest
+    @EnumSource(TestDatabase.Defaults.class)
+    default void optimisticUpdateIsPartOfSpringsTransactionAndCommitsOnlyOutsideOne(TestDatabase.Defaults defaults)
+            throws SQLException {
+        String accounts = bench().accounts();
+        OptimisticUpdate update = OptimisticUpdate.of(accounts, "id", "version");
+        TransactionLock lock =
+                bench().closeLater(TransactionLock.over(bench().backend(true).build()));
+        DataSource pool = bench().pool(1, defaults);
+        DataSource proxy = new TransactionAwareDataSourceProxy(pool);
+        DataSourceTransactionManager manager = new DataSourceTransactionManager(pool);
+
+        TransactionStatus transaction = manager.getTransaction(null);
+        try {
+            update.apply(proxy, 1, ADD_ONE);
+            lock.acquire(proxy.getConnection(), Bench.KEY, Duration.ZERO);
+            update.apply(proxy, 1, ADD_ONE);
+            assertThat(bench().lock(true).tryAcquire(Bench.KEY)).isEmpty();
+        } finally {
+            manager.rollback(transaction);
+        }
+        update.apply(proxy, 1, ADD_ONE);
+        assertThat(bench().number("SELECT balance FROM " + accounts)).isEqualTo(101);
+    }
+
+    @Test
+    default void optimisticUpdateRefusesToCommitWorkThatItFindsOnAConnection() throws SQLException {
+        String accounts = bench().accounts();
+        Connection caller = bench().transaction();
+        Sql.run(caller, "UPDATE " + accounts + " SET balance = 0");
+        assertThatIllegalStateException()
+                .isThrownBy(() ->
+                        OptimisticUpdate.of(accounts, "id", "version").apply(CountingPool.lending(caller), 1, ADD_ONE))
+                .withMessageContaining("pass its Connection");
+        assertThat(Sql.numbers(caller, "SELECT balance FROM " + accounts)).containsExactly(0L);
+        caller.rollback();
+        assertThat(bench().number("SELECT balance FROM " + accounts)).isEqualTo(100);
     }
 }

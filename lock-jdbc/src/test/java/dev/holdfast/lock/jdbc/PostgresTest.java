@@ -3,17 +3,23 @@ package dev.holdfast.lock.jdbc;
 import static dev.holdfast.lock.jdbc.Bench.BRIEFLY;
 import static dev.holdfast.lock.jdbc.Bench.KEY;
 import static dev.holdfast.lock.jdbc.Bench.WAIT;
+import static dev.holdfast.lock.jdbc.Bench.assertRefused;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.holdfast.lock.DistributedLock;
 import dev.holdfast.lock.LockHandle;
 import dev.holdfast.lock.LockStoreException;
+import dev.holdfast.lock.LockTimeoutException;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
 import javax.sql.DataSource;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class PostgresTest extends ServerCases {
     PostgresTest() {
@@ -45,6 +51,7 @@ class PostgresTest extends ServerCases {
     @Test
     void grantWaitsForTheDiskWhateverTheDefaultAndAReleaseDoesNot() throws SQLException {
         DistributedLock lock = bench().lock(bench().backend(with("synchronous_commit=off"), false));
+        DistributedLock usual = bench().lock(false);
         String seen = bench().table + "_seen";
         bench().run("CREATE TABLE " + seen + " (n serial, setting text)");
         bench().run("CREATE FUNCTION " + seen + "() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN INSERT INTO " + seen
@@ -52,7 +59,7 @@ class PostgresTest extends ServerCases {
         bench().run("CREATE TRIGGER seen AFTER INSERT OR UPDATE ON " + bench().table + " FOR EACH ROW EXECUTE FUNCTION "
                 + seen + "()");
         lock.acquire(KEY, WAIT).close();
-        bench().lock(false).acquire(KEY, WAIT).close();
+        usual.acquire(KEY, WAIT).close();
         assertThat(Sql.query(
                         bench().transaction(), "SELECT setting FROM " + seen + " ORDER BY n", row -> row.getString(1)))
                 .containsExactly("on", "off", "on", "off");
@@ -69,6 +76,91 @@ class PostgresTest extends ServerCases {
                 .isInstanceOf(LockStoreException.class)
                 .cause()
                 .matches(cause -> Sql.isCollision((SQLException) cause));
+    }
+
+    @ParameterizedTest
+    @ValueSource(
+            strings = {
+                "autosave=always&cleanupSavepoints=true",
+                "preferQueryMode=simple",
+                "prepareThreshold=-1&defaultRowFetchSize=1&reWriteBatchedInserts=true",
+                "binaryTransfer=false&stringtype=unspecified",
+                "options=-c%20standard_conforming_strings=off%20-c%20bytea_output=escape"
+            })
+    void optionChangesNothing(String option) {
+        assertExcludes(option);
+    }
+
+    @Test
+    void roleWithASchemaOfItsOwnIsToldOfAnotherRolesTable() throws SQLException {
+        List<String> roles = List.of("a" + bench().table, "b" + bench().table);
+        List<List<String>> warnings = new ArrayList<>();
+        for (String role : roles) {
+            createUser(role, "secret");
+            bench().run("CREATE SCHEMA AUTHORIZATION " + role);
+            warnings.add(bench().report(JdbcBackend.builder(TestDatabase.POSTGRES.url(), role, "secret")
+                            .table(bench().table))
+                    .warnings());
+        }
+        assertThat(warnings.get(0)).isEmpty();
+        assertThat(warnings.get(1)).singleElement().asString().contains(roles);
+    }
+
+    @Test
+    void unloggedTableGetsAWarning() throws Exception {
+        bench().createTable(false, ddl -> ddl.replace("CREATE TABLE", "CREATE UNLOGGED TABLE"));
+        assertThat(bench().report(bench().backend(false)).warnings())
+                .singleElement()
+                .asString()
+                .contains("UNLOGGED");
+    }
+
+    /** The padding hides the folded claims from every reader. */
+    @Test
+    void tableThatPadsItsTextIsRefused() throws Exception {
+        bench().createTable(false, ddl -> ddl.replace("VARCHAR(128)", "CHAR(128)"));
+        assertRefused(() -> bench().lock(false), "did not keep the first holder");
+    }
+
+    @Test
+    void triggerThatDropsRowsIsRefused() throws Exception {
+        bench().createTable(true, ddl -> ddl);
+        bench().run("CREATE FUNCTION f" + bench().table
+                + "() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN RETURN NULL; END $$");
+        bench().run("CREATE TRIGGER t BEFORE INSERT ON " + bench().table + " FOR EACH ROW EXECUTE FUNCTION f"
+                + bench().table + "()");
+        assertRefused(() -> bench().lock(true), "cannot be found");
+    }
+
+    @Test
+    void warningThatIsNotAboutTheStandbyIsNoFailure() throws Exception {
+        bench().createTable(false, ddl -> ddl);
+        bench().run("CREATE FUNCTION f" + bench().table
+                + "() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN RAISE WARNING 'seen'; RETURN NEW; END $$");
+        bench().run("CREATE TRIGGER t BEFORE INSERT ON " + bench().table + " FOR EACH ROW EXECUTE FUNCTION f"
+                + bench().table + "()");
+        assertThat(bench().lock(false).acquire(KEY, WAIT).release()).isTrue();
+    }
+
+    @Test
+    void driversQueryTimeoutDoesNotShortenATransactionsWait() throws SQLException {
+        DataSource pool = bench().closeLater(TestDatabase.pool(
+                TestDatabase.POSTGRES.url() + "?queryTimeout=1", 2, TestDatabase.Defaults.AWKWARD));
+        TransactionLock lock =
+                bench().closeLater(TransactionLock.over(bench().backend(true).build()));
+        bench().lock(true).acquire(KEY, WAIT);
+        Connection caller = bench().closeLater(pool.getConnection());
+        long start = System.nanoTime();
+        assertThatThrownBy(() -> lock.acquire(caller, KEY, Duration.ofSeconds(2)))
+                .isInstanceOf(LockTimeoutException.class);
+        assertThat(Duration.ofNanos(System.nanoTime() - start)).isGreaterThanOrEqualTo(Duration.ofSeconds(2));
+    }
+
+    @Test
+    void druidsWallIsFoundAtTheStart() throws SQLException {
+        DataSource walled = behindDruidsWall();
+        assertRefused(
+                () -> bench().lock(bench().backend(walled, false)), "sql injection violation", "a pool of its own");
     }
 
     private DataSource with(String setting) {

@@ -7,7 +7,11 @@ import static org.assertj.core.api.Assertions.catchThrowable;
 
 import dev.holdfast.lock.DistributedLock;
 import dev.holdfast.lock.LockStoreException;
+import dev.holdfast.lock.testkit.servers.Ports;
+import java.sql.SQLException;
 import java.util.List;
+import javax.sql.DataSource;
+import org.h2.jdbcx.JdbcDataSource;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -33,6 +37,13 @@ class SettingsTest {
     @Test
     void badSettingIsRefusedAtOnce() {
         assertThatIllegalArgumentException().isThrownBy(() -> JdbcBackend.of(null));
+        assertThatIllegalArgumentException()
+                .isThrownBy(
+                        () -> JdbcBackend.builder("jdbc:h2:mem:", null, null).poolSize(0))
+                .withMessage("poolSize is 0, but must be at least 1");
+        assertThatThrownBy(() -> JdbcBackend.builder(new JdbcDataSource()).poolSize(4))
+                .isInstanceOf(IllegalStateException.class)
+                .hasMessageContaining("your DataSource");
         assertThatIllegalArgumentException()
                 .isThrownBy(() -> OptimisticUpdate.of("a", "b", "c").attempts(0))
                 .withMessage("attempts is 0, but must be at least 1");
@@ -61,5 +72,32 @@ class SettingsTest {
         assertThatThrownBy(() -> DistributedLock.over(JdbcBackend.of("jdbc:hsqldb:mem:shop", "SA", "")))
                 .isInstanceOf(UnsupportedOperationException.class)
                 .hasMessageContainingAll("HSQL", "PostgreSQL, MySQL, MariaDB or H2");
+    }
+
+    @Test
+    void missingDriverIsARefusal() {
+        Bench.assertRefused(
+                () -> DistributedLock.over(JdbcBackend.of("jdbc:nodriver:shop", null, null)), "no JDBC driver");
+    }
+
+    @Test
+    void missingClassIsTheCauseAndNotATimeout() {
+        DataSource broken = Spy.on(new JdbcDataSource(), (target, method, arguments) -> {
+            throw new NoClassDefFoundError("org/example/Driver");
+        });
+        assertThatThrownBy(() -> DistributedLock.over(JdbcBackend.of(broken)))
+                .hasMessageContaining("org/example/Driver")
+                .hasRootCauseInstanceOf(NoClassDefFoundError.class);
+    }
+
+    @Test
+    void databaseThatIsAwayIsNoRefusal() {
+        int port = Ports.free();
+        for (TestDatabase database : TestDatabase.values()) {
+            Throwable failure =
+                    catchThrowable(() -> DistributedLock.over(JdbcBackend.of(database.url(port), "a", "b")));
+            assertThat(failure).isInstanceOf(LockStoreException.class);
+            assertThat(failure.getCause()).isInstanceOf(SQLException.class);
+        }
     }
 }

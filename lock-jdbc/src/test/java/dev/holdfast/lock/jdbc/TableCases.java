@@ -16,6 +16,7 @@ import dev.holdfast.lock.LockHandle;
 import dev.holdfast.lock.LockRequest;
 import dev.holdfast.lock.LockStoreException;
 import dev.holdfast.lock.spi.Claim;
+import dev.holdfast.lock.spi.RefusedException;
 import java.io.InputStream;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -74,7 +75,10 @@ interface TableCases {
     default void wrongPasswordFailsTheBuildAndIsNotShown(boolean forUpdate) {
         JdbcBackend.Builder backend = JdbcBackend.builder(bench().database.url(), TestDatabase.USER, "wrong-secret");
         Throwable failure = catchThrowable(() -> bench().lock(forUpdate ? backend.forUpdate() : backend));
-        assertThat(failure).isInstanceOf(LockStoreException.class).hasMessageMatching("(?si).*password.*");
+        assertThat(failure)
+                .isInstanceOf(LockStoreException.class)
+                .hasMessageMatching("(?si).*password.*")
+                .hasCauseInstanceOf(RefusedException.class);
         for (Throwable cause = failure; cause != null; cause = cause.getCause()) {
             assertThat(cause.toString()).doesNotContain("wrong-secret");
         }

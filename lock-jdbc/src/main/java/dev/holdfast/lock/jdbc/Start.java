@@ -1,0 +1,162 @@
+package dev.holdfast.lock.jdbc;
+
+import dev.holdfast.lock.LockInterruptedException;
+import dev.holdfast.lock.LockStoreException;
+import dev.holdfast.lock.spi.RefusedException;
+import dev.holdfast.lock.spi.StoreReport;
+import dev.holdfast.lock.spi.Threads;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
+
+/** The start check: it connects, finds the table, judges the server and runs a {@link Trial}, in a bounded time. */
+final class Start {
+    private static final Duration SHORTEST = Duration.ofSeconds(10);
+
+    private final Schema schema;
+    private final Use use;
+    private final String namespace;
+    private final Duration lease;
+    private final long millis;
+    private final List<String> warnings = new ArrayList<>();
+
+    /** A database that has passed. */
+    record Passed(Database database, StoreReport report) {}
+
+    Start(Schema schema, Use use, String namespace, Duration lease, Duration storeTimeout) {
+        this.schema = schema;
+        this.use = use;
+        this.namespace = namespace;
+        this.lease = lease;
+        this.millis = Math.max(storeTimeout.toMillis(), SHORTEST.toMillis());
+    }
+
+    Passed run(Pool.Source source) {
+        Pool.Opener opener;
+        try {
+            opener = source.find();
+        } catch (SQLException | LinkageError e) {
+            throw unusable(e);
+        }
+        Threads threads = new Threads("jdbc");
+        CompletableFuture<Passed> passed = new CompletableFuture<>();
+        threads.run(() -> {
+            try {
+                Passed result = check(opener.open(threads), threads);
+                if (!passed.complete(result)) {
+                    result.database.close();
+                }
+            } catch (Throwable e) {
+                passed.completeExceptionally(e);
+            }
+        });
+        try {
+            return passed.get(millis, TimeUnit.MILLISECONDS);
+        } catch (ExecutionException e) {
+            threads.close();
+            throw unusable(Objects.requireNonNullElse(e.getCause(), e));
+        } catch (TimeoutException | InterruptedException e) {
+            if (!passed.cancel(false)) {
+                passed.thenAccept(late -> late.database.close());
+            }
+            threads.interrupt();
+            threads.factory("close").newThread(threads::close).start();
+            if (e instanceof InterruptedException) {
+                Thread.currentThread().interrupt();
+                throw new LockInterruptedException("", "Interrupted while connecting to the database");
+            }
+            throw new LockStoreException("", "The database or its pool gave no answer in " + millis + " ms", e);
+        }
+    }
+
+    private Passed check(Pool pool, Threads threads) throws SQLException {
+        try {
+            try (Connection any = pool.connect()) {
+                Product.checkKnown(any.getMetaData()); // first, since another driver may lack network timeouts
+            }
+            Database database = new Database(pool, prepare(pool), threads);
+            Dialect dialect = database.dialect;
+            try {
+                new Trial(database, namespace, millis).run(use);
+            } catch (SQLException | IllegalStateException e) {
+                throw explained(dialect, e);
+            }
+            String survives = use == Use.VERSION_COLUMN ? dialect.survives() : "nothing that ends its connection";
+            Duration inForce = use == Use.FOR_UPDATE ? dialect.idleLimit(lease) : lease;
+            return new Passed(
+                    database,
+                    new StoreReport(dialect.product.toString(), "table " + schema, inForce, survives, warnings));
+        } catch (Throwable e) {
+            pool.close();
+            throw e;
+        }
+    }
+
+    private Dialect prepare(Pool pool) throws SQLException {
+        try (Borrowed first = pool.borrow(true, millis)) {
+            try {
+                Dialect dialect = schema.prepare(first.connection, Product.of(first.connection), warnings);
+                judge(dialect);
+                dialect.warn(first.connection, use, warnings);
+                return dialect;
+            } catch (Throwable e) {
+                first.discard(); // it may lead to an old primary, and the next attempt should not
+                throw e;
+            }
+        }
+    }
+
+    /** Only FOR UPDATE needs all that the least version brought. For the others the trial decides. */
+    private void judge(Dialect dialect) {
+        Product product = dialect.product;
+        String lookAlike = product.lookAlike();
+        String cure = ". Use the version column, JdbcBackend.of(...)";
+        if (use == Use.FOR_UPDATE && "TiDB".equalsIgnoreCase(lookAlike)) {
+            throw new RefusedException("TiDB takes no lock for SKIP LOCKED, which FOR UPDATE rests on" + cure, null);
+        } else if (use == Use.FOR_UPDATE && dialect.isTooOld()) {
+            throw new RefusedException(dialect.needs() + " for SKIP LOCKED, which FOR UPDATE rests on" + cure, null);
+        } else if (lookAlike != null) {
+            warnings.add("The server is " + lookAlike + ", on which Holdfast has never been run. Exclusion rests on its"
+                    + " locking rows as " + product.name() + " does: test that before you rely on it");
+        } else if (dialect.isTooOld()) {
+            warnings.add(dialect.needs() + ". Without SKIP LOCKED, a locked row can delay other keys and idle rows may"
+                    + " not be swept: upgrade the server");
+        }
+    }
+
+    private SQLException explained(Dialect dialect, Exception failure) {
+        String message = "a trial lock in table " + schema + " failed: " + failure.getMessage();
+        if (failure instanceof SQLException sql && dialect.isPassing(sql)) {
+            return new SQLException(message, failure);
+        }
+        throw new RefusedException(
+                message + ". " + (dialect.isTooOld() ? dialect.needs() + ". " : "") + dialect.advice()
+                        + schema.advice(dialect)
+                        + ". A filter, such as Druid's wall, must let the lock's SQL through, or give the lock a pool of"
+                        + " its own: JdbcBackend.of(url, user, password)",
+                failure);
+    }
+
+    private static RuntimeException unusable(Throwable failure) {
+        if (failure instanceof UnsupportedOperationException unsupported) {
+            return unsupported;
+        }
+        boolean plain = failure instanceof SQLException || failure instanceof RefusedException;
+        String message = "The database cannot be used: " + (plain ? failure.getMessage() : failure.toString());
+        boolean refused = false;
+        for (Throwable cause = failure; cause != null; cause = cause.getCause()) {
+            refused |= cause instanceof LinkageError || (cause instanceof SQLException sql && Dialect.isRefusal(sql));
+        }
+        return new LockStoreException(
+                "",
+                message,
+                refused && !(failure instanceof RefusedException) ? new RefusedException(message, failure) : failure);
+    }
+}
