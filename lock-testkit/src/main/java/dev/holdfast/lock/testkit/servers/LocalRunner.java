@@ -173,6 +173,8 @@ final class LocalRunner implements Runner {
                 .redirectErrorStream(true)
                 .redirectOutput(directory.resolve(log).toFile());
         builder.environment().put("LC_ALL", "C");
+        // A MariaDB that starts deletes all temporary tables that it finds there, also those of another server.
+        builder.environment().put("TMPDIR", directory.toString());
         return builder;
     }
 
