@@ -288,7 +288,8 @@ final class Call extends TimerQueue.Item {
         }
         LockException outcome;
         if (conflict == null) {
-            outcome = storeFailure(": " + EngineState.trouble(trouble), trouble, now);
+            Throwable cause = trouble != null ? trouble : engine.links.lastFailure();
+            outcome = storeFailure(": " + EngineState.trouble(cause), cause, now);
         } else {
             outcome = new LockTimeoutException(nextKey(), notAcquired(timeoutAt) + ": " + conflict.describe(now));
             engine.events.emit(Kind.TIMED_OUT, request, now - start, 0, outcome);

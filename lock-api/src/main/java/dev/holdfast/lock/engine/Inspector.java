@@ -74,7 +74,7 @@ final class Inspector {
             if (answer.isDone()) {
                 return answer.join();
             }
-            throw failure(key, verb, null);
+            throw failure(key, verb, engine.links.lastFailure());
         } catch (CompletionException | CancellationException e) {
             Throwable cause = EngineState.unwrap(e);
             throw cause instanceof UnsupportedOperationException unsupported ? unsupported : failure(key, verb, cause);

@@ -25,6 +25,8 @@ final class Link {
     long promise;
     /** When a link that was replaced last had a claim that had not ended. */
     long neededAt;
+    /** The latest failure since its last good answer. */
+    volatile @Nullable Throwable lastFailure;
 
     private final EngineState engine;
     /** Why the store's own state may be half changed. No later answer clears it. */
@@ -144,9 +146,11 @@ final class Link {
     }
 
     private void heard(@Nullable Throwable failure) {
-        if (failure == null
+        boolean good = failure == null
                 || failure instanceof RefusedException
-                || failure instanceof UnsupportedOperationException) {
+                || failure instanceof UnsupportedOperationException;
+        lastFailure = good ? null : failure;
+        if (failure == null || good) {
             unanswered = 0;
             deaf = false;
         } else if (failure instanceof Error || failure.getCause() instanceof Error) {

@@ -23,6 +23,7 @@ final class Links extends TimerQueue.Item {
     private static final int MANY = 3;
 
     private static final int MAX_CAUSES = 20;
+    private static final long BETWEEN_WARNINGS = 30_000 * EngineState.MILLISECOND;
 
     private final EngineState engine;
     private final LockBackend backend;
@@ -35,6 +36,7 @@ final class Links extends TimerQueue.Item {
     private volatile @Nullable Throwable failure;
 
     private volatile long openAgainAt;
+    private volatile long warnedAt;
     private boolean stopped;
 
     Links(EngineState engine, LockBackend backend) {
@@ -59,6 +61,13 @@ final class Links extends TimerQueue.Item {
     @Nullable
     Throwable trouble() {
         return current == null ? failure : null;
+    }
+
+    /** Returns the best cause for a call that got no answer: a store may take longer to fail than a call waits. */
+    @Nullable
+    Throwable lastFailure() {
+        Link link = current;
+        return link == null ? failure : link.lastFailure;
     }
 
     /** Opens the store on the calling thread, and makes that the current link if one is wanted. */
@@ -152,7 +161,11 @@ final class Links extends TimerQueue.Item {
         } catch (Throwable e) {
             Throwable before = failure;
             failure = e;
-            if (current == null && (before == null || !before.toString().equals(e.toString()))) {
+            // Some messages differ each time, in a connection's number or a trial's key.
+            boolean news = before == null
+                    || (!before.toString().equals(e.toString()) && engine.now() - warnedAt > BETWEEN_WARNINGS);
+            if (current == null && news) {
+                warnedAt = engine.now();
                 EngineState.LOG.warn("Calls fail until the store can be used. The lock keeps trying: {}", e.toString());
             }
         } finally {

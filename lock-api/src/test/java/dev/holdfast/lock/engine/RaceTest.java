@@ -45,6 +45,21 @@ class RaceTest {
     }
 
     @Test
+    void failureThatCameTooLateForOneCallExplainsTheNext() {
+        Exception refusal = new Exception("wrong password");
+        lock.acquireAsync(KEY.storeTimeout(Duration.ofMillis(100)), Duration.ZERO);
+        store.pause(Duration.ofMillis(200));
+        CompletableFuture<LockHandle> next =
+                lock.acquireAsync(LockRequest.exclusive("other").storeTimeout(Duration.ofMillis(100)), Duration.ZERO);
+
+        store.failLeaves = refusal;
+        store.fail(refusal);
+        store.pause(Duration.ofMillis(200));
+
+        assertThatThrownBy(() -> next.getNow(null)).hasRootCause(refusal).hasMessageContaining("wrong password");
+    }
+
+    @Test
     void claimThatEndsAfterItFellDueIsNotRenewed() {
         CompletableFuture<LockHandle> call = lock.acquireAsync(KEY.holdAtMost(Duration.ofMillis(1_500)), WAIT);
         store.answer(new Standing.Granted(100, LEASE));

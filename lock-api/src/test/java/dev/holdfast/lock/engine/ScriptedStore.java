@@ -21,6 +21,8 @@ final class ScriptedStore implements LockStore, Environment, Environment.Source 
     Claim claim;
     /** How many more tasks the pools throw at, as they do when no thread can be started. */
     int poolFailures;
+    /** What leaves fail with, if they do. */
+    Throwable failLeaves;
 
     private final Queue<CompletableFuture<Standing>> unanswered = new ArrayDeque<>();
     private final Queue<Runnable> tasks = new ArrayDeque<>();
@@ -30,6 +32,12 @@ final class ScriptedStore implements LockStore, Environment, Environment.Source 
     /** Answers the oldest open join or renewal. */
     void answer(Standing standing) {
         unanswered.remove().complete(standing);
+        runPools();
+    }
+
+    /** Fails the oldest open join or renewal. */
+    void fail(Throwable failure) {
+        unanswered.remove().completeExceptionally(failure);
         runPools();
     }
 
@@ -75,7 +83,9 @@ final class ScriptedStore implements LockStore, Environment, Environment.Source 
     @Override
     public CompletableFuture<Boolean> leave(Claim leaving, boolean used) {
         requests.add("leave");
-        return CompletableFuture.completedFuture(true);
+        return failLeaves == null
+                ? CompletableFuture.completedFuture(true)
+                : CompletableFuture.failedFuture(failLeaves);
     }
 
     @Override
