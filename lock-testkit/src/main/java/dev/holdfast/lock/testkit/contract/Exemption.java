@@ -1,6 +1,6 @@
 package dev.holdfast.lock.testkit.contract;
 
-/** A documented way in which a backend departs from the contract. The suite then checks the departure instead. */
+/** A documented way in which a backend departs from the contract. The suite checks a refusal instead, and reports as skipped a case that cannot apply. */
 public enum Exemption {
     /** It refuses {@code holdAtLeast}. */
     NO_MINIMUM_HOLD,

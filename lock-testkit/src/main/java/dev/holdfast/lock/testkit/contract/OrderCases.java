@@ -7,6 +7,7 @@ import static dev.holdfast.lock.testkit.contract.Rig.since;
 import static java.time.Duration.ZERO;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.junit.jupiter.api.Assumptions.assumeFalse;
 
 import dev.holdfast.lock.DistributedLock;
 import dev.holdfast.lock.LockHandle;
@@ -21,7 +22,25 @@ import java.util.concurrent.locks.LockSupport;
 interface OrderCases extends Cases {
 
     @SideBySide
+    default void everyWaitingClientIsServedInTurnWithAHigherToken() {
+        LockHandle hold = rig().client().acquire(KEY, ZERO);
+        List<Long> tokens = new CopyOnWriteArrayList<>(List.of(hold.fencingToken()));
+        List<CompletableFuture<?>> served = new ArrayList<>();
+        for (int i = 0; i < 3; i++) {
+            served.add(rig().enqueue(rig().client(), exclusive(KEY)).thenCompose(next -> {
+                tokens.add(next.fencingToken());
+                return next.releaseAsync();
+            }));
+        }
+        assertThat(tokens).hasSize(1);
+        hold.close();
+        served.forEach(Rig::get);
+        assertThat(tokens).hasSize(4).doesNotHaveDuplicates().isSorted();
+    }
+
+    @SideBySide
     default void clientsAreServedInTheOrderOfArrival() {
+        assumeFalse(rig().has(NO_ORDER), "the backend serves clients in an order of its own");
         LockHandle hold = rig().client().acquire(KEY, ZERO);
         List<Integer> order = new CopyOnWriteArrayList<>();
         List<CompletableFuture<?>> served = new ArrayList<>();
@@ -30,8 +49,7 @@ interface OrderCases extends Cases {
         }
         hold.close();
         served.forEach(Rig::get);
-        assertThat(rig().has(NO_ORDER) ? order.stream().sorted().toList() : order)
-                .containsExactly(0, 1, 2, 3);
+        assertThat(order).containsExactly(0, 1, 2, 3);
     }
 
     @SideBySide
@@ -70,6 +88,7 @@ interface OrderCases extends Cases {
 
     @SideBySide
     default void clientWithManyWaitersPassesTheKeyOnlyForOneTurn() {
+        assumeFalse(rig().has(NO_ORDER), "the backend serves clients in an order of its own");
         DistributedLock busy = rig().client();
         LockHandle hold = busy.acquire(KEY, WAIT);
         List<Integer> order = new CopyOnWriteArrayList<>();
@@ -80,7 +99,7 @@ interface OrderCases extends Cases {
         }
         hold.close();
         served.forEach(Rig::get);
-        assertThat(order.indexOf(-1)).isBetween(0, rig().has(NO_ORDER) ? 200 : 63);
+        assertThat(order.indexOf(-1)).isBetween(0, 63);
     }
 
     @SideBySide

@@ -9,6 +9,7 @@ import static dev.holdfast.lock.testkit.contract.Rig.until;
 import static java.time.Duration.ZERO;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.junit.jupiter.api.Assumptions.assumeFalse;
 
 import dev.holdfast.lock.DistributedLock;
 import dev.holdfast.lock.LockHandle;
@@ -148,6 +149,16 @@ interface OutageCases extends Cases {
 
     @SideBySide
     default void freeKeyTakesOneRoundTripEachWay() {
+        assumeFalse(rig().has(EXTRA_ROUND_TRIPS), "the backend needs more");
+        assertThat(roundTripsToTakeAndToRelease()).containsExactly(1L, 1L);
+    }
+
+    @SideBySide
+    default void freeKeyNeverTakesOverTwelveRoundTripsEachWay() {
+        assertThat(roundTripsToTakeAndToRelease()).allMatch(trips -> trips <= 12);
+    }
+
+    private List<Long> roundTripsToTakeAndToRelease() {
         DistributedLock lock = warmClient();
         FaultRelay relay = rig().relay(lock);
         relay.delayReplies(Duration.ofMillis(50));
@@ -163,7 +174,7 @@ interface OutageCases extends Cases {
             releases = Math.min(releases, Math.max(1, relay.roundTrips() - between));
             assertThat(relay.roundTrips()).isGreaterThan(before);
         }
-        assertThat(List.of(takes, releases)).allMatch(trips -> trips <= (rig().has(EXTRA_ROUND_TRIPS) ? 12 : 1));
+        return List.of(takes, releases);
     }
 
     private DistributedLock warmClient() {
