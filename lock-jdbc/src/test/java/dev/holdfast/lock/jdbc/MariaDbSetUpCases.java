@@ -13,6 +13,7 @@ import dev.holdfast.lock.testkit.servers.MySqlServer;
 import dev.holdfast.lock.testkit.servers.Ports;
 import dev.holdfast.lock.testkit.servers.SqlServer;
 import dev.holdfast.lock.testkit.servers.Switchboard;
+import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.sql.Connection;
 import java.sql.DriverManager;
@@ -45,9 +46,9 @@ interface MariaDbSetUpCases {
         int door = Ports.free();
         bench().closeLater(new Switchboard())
                 .open(
-                        new InetSocketAddress("127.0.0.1", door),
+                        new InetSocketAddress(InetAddress.getLoopbackAddress(), door),
                         0,
-                        () -> new InetSocketAddress("127.0.0.1", primary.get()));
+                        () -> new InetSocketAddress(InetAddress.getLoopbackAddress(), primary.get()));
         String user = bench().table.substring(0, 20);
         String next = TestDatabase.MARIADB.url();
         for (String url : List.of(old.url(), next)) {
