@@ -15,6 +15,7 @@
   <properties>
     <module.name>dev.holdfast.lock.spring</module.name>
     <spring-boot-bom.version>${spring-boot.version}</spring-boot-bom.version>
+    <spring-core-test.version>6.2.19</spring-core-test.version>
     <spring-retry.version>2.0.12</spring-retry.version>
   </properties>
 
@@ -60,6 +61,12 @@
     <dependency>
       <groupId>dev.holdfast</groupId>
       <artifactId>lock-jdbc</artifactId>
+      <version>${project.version}</version>
+      <optional>true</optional>
+    </dependency>
+    <dependency>
+      <groupId>dev.holdfast</groupId>
+      <artifactId>lock-fake</artifactId>
       <version>${project.version}</version>
       <optional>true</optional>
     </dependency>
@@ -207,6 +214,18 @@
     <dependency>
       <groupId>org.jetbrains.kotlinx</groupId>
       <artifactId>kotlinx-coroutines-core-jvm</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.springframework</groupId>
+      <artifactId>spring-core-test</artifactId>
+      <version>${spring-core-test.version}</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.mariadb.jdbc</groupId>
+      <artifactId>mariadb-java-client</artifactId>
+      <version>${mariadb.version}</version>
       <scope>test</scope>
     </dependency>
     <dependency>

@@ -1,6 +1,5 @@
 package dev.holdfast.lock.spring;
 
-import dev.holdfast.lock.DistributedLock;
 import io.micrometer.core.instrument.binder.MeterBinder;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.boot.actuate.endpoint.annotation.Endpoint;
@@ -13,10 +12,8 @@ import org.springframework.context.annotation.Condition;
 import org.springframework.context.annotation.ConditionContext;
 import org.springframework.context.annotation.Conditional;
 import org.springframework.context.annotation.Configuration;
-import org.springframework.context.annotation.Import;
 import org.springframework.core.env.Environment;
 import org.springframework.core.type.AnnotatedTypeMetadata;
-import org.springframework.util.function.SingletonSupplier;
 
 /** Wires metrics, health and the endpoint, each where its library is on the class path. */
 @Configuration(proxyBeanMethods = false)
@@ -27,8 +24,10 @@ final class ActuatorConfiguration {
     @ConditionalOnClass(MeterBinder.class)
     static final class Metrics {
         @Bean
-        LockMetrics holdfastMetrics(ObjectProvider<DistributedLock> lock) {
-            return new LockMetrics(SingletonSupplier.of(lock::getObject));
+        LockMetrics holdfastMetrics(ContextLocks locks, LockEvents events) {
+            LockMetrics metrics = new LockMetrics(locks);
+            events.subscribe(metrics::record);
+            return metrics;
         }
     }
 
@@ -36,8 +35,8 @@ final class ActuatorConfiguration {
     @ConditionalOnClass(Endpoint.class)
     static final class Endpoints {
         @Bean
-        LockEndpoint holdfastEndpoint(DistributedLock lock, HoldfastProperties properties) {
-            return properties.endpoint().forceRelease() ? new ReleasingLockEndpoint(lock) : new LockEndpoint(lock);
+        LockEndpoint holdfastEndpoint(ContextLocks locks, HoldfastProperties properties) {
+            return properties.endpoint().forceRelease() ? new ReleasingLockEndpoint(locks) : new LockEndpoint(locks);
         }
     }
 
@@ -47,9 +46,9 @@ final class ActuatorConfiguration {
     @ConditionalOnMissingBean(name = HEALTH_BEAN)
     static final class HealthOnBoot4 {
         @Bean(HEALTH_BEAN)
-        HealthIndicator holdfastHealthIndicator(DistributedLock lock) {
+        HealthIndicator holdfastHealthIndicator(ContextLocks locks) {
             return () -> {
-                StoreHealth health = StoreHealth.of(lock);
+                StoreHealth health = StoreHealth.of(locks);
                 return Health.status(health.status())
                         .withDetails(health.details())
                         .build();
@@ -61,8 +60,13 @@ final class ActuatorConfiguration {
     @ConditionalOnClass(name = Boot3Health.INDICATOR)
     @Conditional(HealthIsOn.class)
     @ConditionalOnMissingBean(name = HEALTH_BEAN)
-    @Import(Boot3Health.class)
-    static final class HealthOnBoot3 {}
+    static final class HealthOnBoot3 {
+        /** A factory bean is made early, to learn its type, so it looks the locks up only when it is asked. */
+        @Bean(HEALTH_BEAN)
+        static Boot3Health holdfastHealthIndicator(ObjectProvider<ContextLocks> locks) {
+            return new Boot3Health(() -> StoreHealth.of(locks.getObject()));
+        }
+    }
 
     /** Boot's own condition for this is in a different package in each generation. */
     static final class HealthIsOn implements Condition {

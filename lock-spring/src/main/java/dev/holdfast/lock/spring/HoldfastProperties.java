@@ -1,8 +1,11 @@
 package dev.holdfast.lock.spring;
 
 import java.time.Duration;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 import org.springframework.boot.context.properties.ConfigurationProperties;
+import org.springframework.boot.context.properties.bind.BindHandler;
+import org.springframework.boot.context.properties.bind.Bindable;
 import org.springframework.boot.context.properties.bind.Binder;
 import org.springframework.boot.context.properties.bind.DefaultValue;
 import org.springframework.core.env.Environment;
@@ -19,10 +22,12 @@ import org.springframework.core.env.Environment;
  * @param strictOrder Whether every call gets its own place in the store's line, at a cost in speed on a hot key.
  * @param tokenOffset Number added to every token, to keep tokens rising after a move to another store.
  * @param shutdownGrace How long shutdown waits for open holds before it takes them away.
+ * @param startLazily Whether the application starts while the store is away. Calls fail until it is back.
  * @param redis Settings of the Redis backend.
  * @param zookeeper Settings of the ZooKeeper backend.
  * @param jdbc Settings of the SQL backend.
  * @param endpoint Settings of the Actuator endpoint.
+ * @param locks More locks, by bean name. Each has these same settings, and inherits none of them.
  */
 @ConfigurationProperties(prefix = "holdfast", ignoreUnknownFields = false)
 record HoldfastProperties(
@@ -35,31 +40,27 @@ record HoldfastProperties(
         @DefaultValue("false") boolean strictOrder,
         @DefaultValue("0") long tokenOffset,
         @DefaultValue("10s") Duration shutdownGrace,
+        @DefaultValue("false") boolean startLazily,
         @DefaultValue Redis redis,
         @DefaultValue Zookeeper zookeeper,
         @DefaultValue Jdbc jdbc,
-        @DefaultValue Endpoint endpoint) {
-
-    HoldfastProperties {
-        notNegative("timeout", timeout);
-        notNegative("shutdown-grace", shutdownGrace);
-    }
+        @DefaultValue Endpoint endpoint,
+        @DefaultValue Map<String, HoldfastProperties> locks) {
 
     /** Binds the settings for conditions and post-processors, which come before the bean. */
     static HoldfastProperties from(Environment environment) {
-        return Binder.get(environment).bindOrCreate("holdfast", HoldfastProperties.class);
-    }
-
-    private static void notNegative(String name, Duration value) {
-        if (value.isNegative()) {
-            throw new IllegalArgumentException("holdfast." + name + " is " + value + ", but must be at least 0");
-        }
+        return Binder.get(environment)
+                .bindOrCreate(
+                        "holdfast", Bindable.of(HoldfastProperties.class), new SpacedDurations(BindHandler.DEFAULT));
     }
 
     /**
      * Settings of the Redis backend.
      *
      * @param url URL of a Redis for the locks alone. By default, the application's own connection is used.
+     * @param username ACL user at that URL. It is read again for each new connection.
+     * @param password Password at that URL, with no percent-encoding. It is read again for each new connection.
+     * @param credentialsProvider Name of a Lettuce RedisCredentialsProvider bean that gives the login at that URL.
      * @param keyPrefix Start of every Redis key and channel that the lock uses.
      * @param replicaAcks Number of replicas that must confirm a grant. By default one, if the primary has any.
      * @param sharedWithRedisson Whether exclusive holds also exclude Redisson's locks of the same name.
@@ -68,6 +69,9 @@ record HoldfastProperties(
      */
     record Redis(
             @Nullable String url,
+            @Nullable String username,
+            @Nullable String password,
+            @Nullable String credentialsProvider,
             @Nullable String keyPrefix,
             @Nullable Integer replicaAcks,
             @DefaultValue("false") boolean sharedWithRedisson,
@@ -94,7 +98,7 @@ record HoldfastProperties(
      *
      * @param url JDBC URL of a database for the locks alone. By default, the application's own database is used.
      * @param username User that the lock's pool logs in as. By default the application's, unless url is set.
-     * @param password Password of that user.
+     * @param password Password of that user. It is read again for each new connection.
      * @param poolSize Most connections in the lock's pool. By default 4, or 32 with for-update.
      * @param shareDataSource Whether to use the application's DataSource itself, where busy times can starve renewals.
      * @param forUpdate Whether a hold is an open SELECT FOR UPDATE, not a leased row.

@@ -39,6 +39,8 @@ final class LockBeans {
     /** Returns nothing for a lock that is no bean. */
     static String nameOf(DistributedLock lock, ListableBeanFactory beans) {
         return names(beans).stream()
+                .filter(name ->
+                        !(beans instanceof ConfigurableListableBeanFactory all) || new ContextLocks(all).isMade(name))
                 .filter(name -> beans.getBean(name).equals(lock))
                 .findFirst()
                 .orElse("");

@@ -20,18 +20,36 @@ import org.springframework.lang.Nullable;
 class LockEndpoint {
     private static final int DEFAULT_LIMIT = 100;
 
-    final DistributedLock lock;
+    private final ContextLocks locks;
 
-    LockEndpoint(DistributedLock lock) {
-        this.lock = lock;
+    LockEndpoint(ContextLocks locks) {
+        this.locks = locks;
     }
 
     @ReadOperation
-    public Map<String, Object> keys(@Nullable String key, @Nullable String prefix, @Nullable Integer limit) {
+    public Map<String, Object> keys(
+            @Nullable String key, @Nullable String prefix, @Nullable Integer limit, @Nullable String lock) {
+        DistributedLock asked = lock(lock);
         List<KeyStatus> keys = checked(() -> key != null
-                ? List.of(lock.inspect(key))
-                : lock.list(Objects.requireNonNullElse(prefix, ""), Objects.requireNonNullElse(limit, DEFAULT_LIMIT)));
-        return Map.of("keys", keys.stream().map(LockEndpoint::describe).toList());
+                ? List.of(asked.inspect(key))
+                : asked.list(Objects.requireNonNullElse(prefix, ""), Objects.requireNonNullElse(limit, DEFAULT_LIMIT)));
+        Map<String, Object> answer = new LinkedHashMap<>();
+        answer.put("keys", keys.stream().map(LockEndpoint::describe).toList());
+        if (locks.areSeveral()) {
+            answer.put("locks", locks.names());
+        }
+        return answer;
+    }
+
+    /** Returns the lock bean of that name, or else the default one. */
+    DistributedLock lock(@Nullable String name) {
+        return checked(() -> {
+            String chosen = name == null || name.isBlank() ? locks.defaultName() : name.strip();
+            if (chosen == null || !locks.names().contains(chosen)) {
+                throw new IllegalArgumentException("lock must be one of " + locks.names());
+            }
+            return locks.get(chosen);
+        });
     }
 
     /** Turns a bad argument, or a question that the backend cannot answer, into a 400. */

@@ -11,6 +11,27 @@ import java.util.Map;
 record StoreHealth(String status, Map<String, Object> details) {
     private static final String KEY = "holdfast:health";
 
+    /** Has the default lock's details and, if there are several locks, each under its name. It is down if any is. */
+    static StoreHealth of(ContextLocks locks) {
+        Map<String, Object> details = new LinkedHashMap<>();
+        Map<String, Object> byName = new LinkedHashMap<>();
+        String status = "UP";
+        for (Map.Entry<String, DistributedLock> lock : locks.inUse().entrySet()) {
+            StoreHealth one = of(lock.getValue());
+            byName.put(lock.getKey(), Map.of("status", one.status, "details", one.details));
+            if (lock.getKey().equals(locks.defaultName())) {
+                details.putAll(one.details);
+            }
+            if (!one.status.equals("UP")) {
+                status = one.status;
+            }
+        }
+        if (locks.areSeveral()) {
+            details.put("locks", byName);
+        }
+        return new StoreHealth(status, details);
+    }
+
     static StoreHealth of(DistributedLock lock) {
         LockStats stats = lock.stats();
         Map<String, Object> details = new LinkedHashMap<>();

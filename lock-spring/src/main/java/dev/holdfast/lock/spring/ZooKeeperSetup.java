@@ -10,22 +10,22 @@ final class ZooKeeperSetup {
 
     private ZooKeeperSetup() {}
 
-    static LockBackend backend(HoldfastProperties.Zookeeper settings, ApplicationContext context) {
+    static LockBackend backend(LockSettings settings, ApplicationContext context) {
+        HoldfastProperties.Zookeeper values = settings.values().zookeeper();
+        String connectString = values.connectString();
         ZooKeeperBackend.Builder builder;
-        if (settings.connectString() != null) {
-            builder = ZooKeeperBackend.builder(settings.connectString());
+        if (connectString != null) {
+            builder = settings.checked("zookeeper.connect-string", () -> ZooKeeperBackend.builder(connectString));
         } else {
             CuratorFramework client =
-                    context.getBeanProvider(CuratorFramework.class).getIfAvailable();
+                    context.getBeanProvider(CuratorFramework.class).getIfUnique();
             if (client == null) {
-                throw new IllegalStateException(
-                        "Holdfast has no ZooKeeper: set holdfast.zookeeper.connect-string, or define a CuratorFramework bean");
+                throw new IllegalStateException("Holdfast has no ZooKeeper: set "
+                        + settings.name("zookeeper.connect-string") + ", or define one CuratorFramework bean");
             }
             builder = ZooKeeperBackend.builder(client);
         }
-        if (settings.basePath() != null) {
-            builder.basePath(settings.basePath());
-        }
+        settings.apply("zookeeper.base-path", values.basePath(), builder::basePath);
         return builder.build();
     }
 }

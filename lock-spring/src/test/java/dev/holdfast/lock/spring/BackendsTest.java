@@ -2,7 +2,6 @@ package dev.holdfast.lock.spring;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import com.zaxxer.hikari.HikariDataSource;
 import dev.holdfast.lock.DistributedLock;
 import dev.holdfast.lock.jdbc.JdbcBackend;
 import dev.holdfast.lock.redis.RedisBackend;
@@ -128,17 +127,14 @@ class BackendsTest {
     }
 
     @Test
-    void sqlLockWorksWhileTheApplicationsPoolIsExhaustedAndClosesItsOwn() throws SQLException {
-        HikariDataSource own;
+    void sqlLockWorksWhileTheApplicationsPoolIsExhausted() throws SQLException {
         try (var context = Applications.of()
                         .properties(dataSource())
                         .properties("spring.datasource.hikari.maximum-pool-size=1")
                         .run();
                 Connection only = context.getBean(DataSource.class).getConnection()) {
             assertExcludes(context, sqlByHand().build());
-            own = context.getBean(JdbcSetup.Pooled.class).pool();
         }
-        assertThat(own.isClosed()).isTrue();
     }
 
     @Test

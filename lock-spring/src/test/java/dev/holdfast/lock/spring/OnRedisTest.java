@@ -199,4 +199,29 @@ class OnRedisTest {
             assertThat(held.release()).isFalse();
         }
     }
+
+    @Test
+    void endpointAndHealthServeEachLockByName() {
+        try (var context = web(
+                "holdfast.endpoint.force-release=true",
+                "holdfast.locks.jobs.backend=redis",
+                "holdfast.locks.jobs.namespace=jobs")) {
+            LockHandle held = context.getBean("jobs", DistributedLock.class).acquire("export", Duration.ZERO);
+            String path = "/actuator/holdfast?key=export";
+            String token = Long.toString(held.fencingToken());
+            assertThat(send(context, "GET", path).join().body())
+                    .contains("jobs")
+                    .doesNotContain(token);
+            assertThat(send(context, "GET", path + "&lock=jobs").join().body()).contains(token);
+            assertThat(send(context, "GET", path + "&lock=holdfastDrain").join().statusCode())
+                    .isEqualTo(400);
+            assertThat(send(context, "GET", "/actuator/health/holdfast").join().body())
+                    .contains("\"jobs\":{", "\"distributedLock\":{");
+            assertThat(send(context, "DELETE", path + "&lock=jobs&token=" + token)
+                            .join()
+                            .body())
+                    .contains("true");
+            assertThat(held.release()).isFalse();
+        }
+    }
 }
