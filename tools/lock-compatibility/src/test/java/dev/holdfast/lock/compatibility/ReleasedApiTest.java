@@ -15,7 +15,6 @@ import japicmp.cmp.JarArchiveComparatorOptions;
 import japicmp.filter.JavaDocLikeClassFilter;
 import japicmp.filter.JavadocLikePackageFilter;
 import japicmp.model.AccessModifier;
-import japicmp.model.JApiChangeStatus;
 import japicmp.model.JApiClass;
 import japicmp.model.JApiCompatibility;
 import japicmp.model.JApiHasAccessModifier;
@@ -29,6 +28,9 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.spi.ToolProvider;
 import java.util.stream.Stream;
+import javassist.CtClass;
+import javassist.Modifier;
+import javassist.NotFoundException;
 import javassist.bytecode.AnnotationDefaultAttribute;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -68,7 +70,9 @@ class ReleasedApiTest {
                 .as("the types that were compared")
                 .anyMatch(type -> type.getOldClass().isPresent());
         assertThat(types.stream()
-                        .filter(type -> type.getChangeStatus() != JApiChangeStatus.NEW)
+                        .filter(type -> type.getOldClass()
+                                .filter(ReleasedApiTest::isReachable)
+                                .isPresent())
                         .flatMap(ReleasedApiTest::breaks))
                 .as("breaks of %s's released API", module)
                 .isEmpty();
@@ -84,6 +88,17 @@ class ReleasedApiTest {
         options.getClassPathEntries()
                 .addAll(List.of(System.getProperty("java.class.path").split(File.pathSeparator)));
         return options;
+    }
+
+    /** A type in a package-private interface is public by default, yet no user can name it. */
+    private static boolean isReachable(CtClass type) {
+        try {
+            CtClass outer = type.getDeclaringClass();
+            return (type.getModifiers() & (Modifier.PUBLIC | Modifier.PROTECTED)) != 0
+                    && (outer == null || isReachable(outer));
+        } catch (NotFoundException e) {
+            throw new IllegalStateException(e);
+        }
     }
 
     private static Stream<String> breaks(JApiClass type) {
