@@ -207,6 +207,7 @@
               junit.jupiter.execution.parallel.config.fixed.parallelism = 12
               junit.jupiter.execution.parallel.config.fixed.max-pool-size = 12
               junit.jupiter.execution.timeout.default = 10m
+              jqwik.database = target/jqwik-database
             </configurationParameters>
           </properties>
         </configuration>

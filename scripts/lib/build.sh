@@ -8,7 +8,8 @@ published_modules() { sed -n 's|.*<artifactId>\(lock-.*\)</artifactId>.*|\1|p' h
 # release have one version number, so a jar there could be anybody's.
 use_own_repository() {
     local own=$PWD/.build/repository usual entry
-    mkdir -p "$own"
+    [[ $own != *[[:space:]]* ]] || own=$(mktemp -d) # Maven splits MAVEN_OPTS at each space
+    mkdir -p .build "$own"
     rm -rf "$own/dev"
     mkdir "$own/dev"
     maven -q -N org.apache.maven.plugins:maven-help-plugin:3.5.1:evaluate \
@@ -20,7 +21,8 @@ use_own_repository() {
         entry=${entry#"$usual"/}
         [[ $entry == dev/holdfast || -e $own/$entry || ! -e $usual/$entry ]] || ln -s "$usual/$entry" "$own/$entry"
     done
-    export MAVEN_OPTS="${MAVEN_OPTS-} -Dmaven.repo.local=$own"
+    # Jobs that resume downloads would share one partial file, and Maven 3.8 then fails one of them.
+    export MAVEN_OPTS="${MAVEN_OPTS-} -Dmaven.repo.local=$own -Daether.connector.resumeDownloads=false"
 }
 
 # Installs all modules in that repository, unless a calling script has done so. It prepares their tests too, which
