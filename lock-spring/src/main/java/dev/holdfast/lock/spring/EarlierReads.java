@@ -47,7 +47,7 @@ final class EarlierReads {
             if (level != null) {
                 checkIsolation(level, warnings);
             } else if (warnings.isNew("default isolation")) { // to ask may cost a round trip
-                checkIsolation(JDBC ? isolation(resources) : null, warnings);
+                checkIsolation(JDBC ? Jdbc.isolation(resources) : null, warnings);
             }
         }
     }
@@ -75,20 +75,23 @@ final class EarlierReads {
                 + " spring.jpa.open-in-view=false and take the lock outside the transaction");
     }
 
-    private static @Nullable Integer isolation(List<Object> resources) {
-        for (Object resource : resources) {
-            if (resource instanceof ConnectionHolder holder && holder.getConnectionHandle() != null) {
-                try {
-                    return holder.getConnection().getTransactionIsolation();
-                } catch (SQLException e) {
-                    return null; // the transaction's next statement reports a broken connection
-                }
-            }
-        }
-        return null;
-    }
-
     private static boolean isPresent(String type) {
         return ClassUtils.isPresent(type, EarlierReads.class.getClassLoader());
+    }
+
+    /** Is apart, so that an application on the module path that has no JDBC needs no {@code java.sql}. */
+    private static final class Jdbc {
+        static @Nullable Integer isolation(List<Object> resources) {
+            for (Object resource : resources) {
+                if (resource instanceof ConnectionHolder holder && holder.getConnectionHandle() != null) {
+                    try {
+                        return holder.getConnection().getTransactionIsolation();
+                    } catch (SQLException e) {
+                        return null; // the transaction's next statement reports a broken connection
+                    }
+                }
+            }
+            return null;
+        }
     }
 }
