@@ -138,6 +138,9 @@ final class Checker {
                 gaps.add("no worker ran out of memory");
             }
         }
+        if (options.seconds() >= 600 && !history.undealt().isEmpty()) {
+            gaps.add("some kinds of fault never came up");
+        }
         if (setUp.canBeInspected() && history.sightings.isEmpty()) {
             gaps.add("the store was never seen to have a holder");
         }

@@ -20,6 +20,7 @@ import org.jspecify.annotations.Nullable;
  * <pre>
  * grant HOLD JOB MODE LIMIT KEY TOKEN ASKED MINIMUM    one line for each key
  * held|moved|fenced|released|lost HOLD
+ * planned NAME                                         a kind of fault that the decks have
  * fault NUMBER TARGET EFFECT NAME                      ended by: healed NUMBER
  * seen KEY TOKEN ANSWERED OWNER                        what the store said, at the time of asking
  * paused WORKER|store SINCE                            it stood still until the line's time
@@ -43,6 +44,7 @@ final class History {
     Bank.@Nullable Books books;
     long end;
 
+    private final List<String> planned = new ArrayList<>();
     private final Map<String, Episode> faults = new LinkedHashMap<>();
     private final Map<String, List<Hold>> open = new HashMap<>();
     private final Map<String, List<Span>> pauses = new HashMap<>();
@@ -93,6 +95,13 @@ final class History {
         return List.copyOf(faults.values());
     }
 
+    /** Returns the kinds of fault that the run was too short for. */
+    List<String> undealt() {
+        List<String> left = new ArrayList<>(planned);
+        faults.values().forEach(fault -> left.remove(fault.name()));
+        return left;
+    }
+
     /** Returns the name that a worker shares with those that replace it. */
     static String slot(String worker) {
         int dot = worker.indexOf('.');
@@ -128,6 +137,7 @@ final class History {
                 List.copyOf(open.keySet()).stream()
                         .filter(id -> id.startsWith(f[2] + "/"))
                         .forEach(id -> close(id, time, Hold.Outcome.KILLED));
+            case "planned" -> planned.add(rest(f, 2));
             case "fault" -> faults.put(f[2], new Episode(time, time, f[3], Effect.valueOf(f[4]), rest(f, 5)));
             case "healed" ->
                 faults.computeIfPresent(

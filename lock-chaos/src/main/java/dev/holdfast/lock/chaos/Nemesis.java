@@ -74,6 +74,11 @@ final class Nemesis {
 
     /** Deals rounds until {@code end}, or until work does not resume. */
     void run(long end) {
+        cycle.stream()
+                .flatMap(deck -> deck.all.stream())
+                .map(Fault::name)
+                .distinct()
+                .forEach(name -> journal.write("planned", name));
         boolean working = true;
         for (int round = 0; working && journal.now() < end; round++) {
             Deck deck = cycle.get(round % cycle.size());

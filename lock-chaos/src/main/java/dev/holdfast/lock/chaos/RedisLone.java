@@ -15,7 +15,7 @@ record RedisLone(RedisServer server) implements Servers {
 
     @Override
     public List<Fault> faults() {
-        ServerFaults.LoneClock clock = new ServerFaults.LoneClock(server);
+        ServerFaults.LoneClock clock = new ServerFaults.LoneClock(Clock.REDIS, server);
         return List.of(
                 ServerFaults.kill("kill Redis", Effect.EMPTY_RESTART, pick -> server, () -> {}),
                 ServerFaults.freeze("freeze Redis", pick -> server, () -> {}),

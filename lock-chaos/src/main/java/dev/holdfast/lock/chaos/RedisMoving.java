@@ -54,7 +54,7 @@ final class RedisMoving implements Servers {
                 }),
                 new Fault("partition and fail over", Effect.OUTAGE, pick -> {
                     network.partition(Set.of(primary.host));
-                    Waits.millis(1_000);
+                    Waits.until("the primary to miss its replica", primary::missesAReplica);
                     promote();
                     return () -> {
                         network.partition(Set.of());
@@ -84,7 +84,7 @@ final class RedisMoving implements Servers {
                     replica.close();
                     return this::newReplica;
                 }),
-                ServerFaults.clockAhead(pick -> primary.server(), this::settle));
+                ServerFaults.clockAhead(Clock.REDIS, pick -> primary.server(), this::settle));
     }
 
     @Override

@@ -95,6 +95,11 @@ final class RedisNode implements AutoCloseable {
         return state.contains("master_link_status:up") && state.contains("master_port:" + primary.door + "\r");
     }
 
+    /** Returns whether a replica, which reports every second, has missed a report. */
+    boolean missesAReplica() {
+        return replication().lines().anyMatch(line -> line.matches("slave\\d.*,lag=(?![01]\\b).*"));
+    }
+
     long onlineReplicas() {
         return replication()
                 .lines()

@@ -96,7 +96,7 @@ final class RedisSentinels implements Servers {
                     };
                 }),
                 new Fault("replace host", Effect.NONE, this::replaceHost),
-                ServerFaults.clockAhead(pick -> primary().data.server(), this::settle));
+                ServerFaults.clockAhead(Clock.REDIS, pick -> primary().data.server(), this::settle));
     }
 
     @Override
@@ -122,8 +122,10 @@ final class RedisSentinels implements Servers {
 
     private Fault ofReplica(String name, Consumer<Host> begin, Consumer<Host> end) {
         return new Fault(name, Effect.OUTAGE, pick -> {
-            Host victim = others(primary()).get(pick % 2);
+            Host primary = primary();
+            Host victim = others(primary).get(pick % 2);
             begin.accept(victim);
+            Waits.until("the primary to miss a replica", primary.data::missesAReplica);
             return () -> {
                 end.accept(victim);
                 settle();
@@ -141,7 +143,7 @@ final class RedisSentinels implements Servers {
             leaving.close();
             hosts.set(hosts.indexOf(leaving), spare);
             spare = leaving;
-            Waits.until("the primary to miss a replica", () -> primary.data.onlineReplicas() == 2);
+            Waits.until("the primary to drop the old replica", () -> primary.data.onlineReplicas() == 2);
             hosts.forEach(host -> host.sentinel.call(redis -> redis.sentinelReset(NAME)));
             settle();
         };

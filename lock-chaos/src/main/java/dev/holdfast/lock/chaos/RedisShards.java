@@ -7,6 +7,7 @@ import dev.holdfast.lock.testkit.servers.Ports;
 import dev.holdfast.lock.testkit.servers.Server;
 import dev.holdfast.lock.testkit.servers.Switchboard;
 import io.lettuce.core.cluster.SlotHash;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
@@ -76,7 +77,13 @@ final class RedisShards implements Servers {
                 ServerFaults.restartEmpty(pick -> primary(pick).server(), this::settle),
                 // The primary stops writing until its replica has caught up, so nothing may be lost.
                 new Fault("force failover", Effect.OUTAGE, pick -> {
-                    replicaOf(primary(pick)).call(Jedis::clusterFailover);
+                    RedisNode heir = replicaOf(primary(pick));
+                    Waits.until("the replica to take over", () -> {
+                        if (!heir.isPrimary()) {
+                            heir.call(Jedis::clusterFailover); // is given up after five seconds
+                        }
+                        return Waits.atMost(Duration.ofSeconds(6), heir::isPrimary);
+                    });
                     return this::settle;
                 }),
                 new Fault("move slots", Effect.OUTAGE, pick -> {
@@ -90,7 +97,7 @@ final class RedisShards implements Servers {
                 }),
                 new Fault("add and remove shard", Effect.OUTAGE, this::addShard),
                 new Fault("replace replica", Effect.NONE, this::replaceReplica),
-                ServerFaults.clockAhead(pick -> primary(pick).server(), this::settle));
+                ServerFaults.clockAhead(Clock.REDIS, pick -> primary(pick).server(), this::settle));
     }
 
     @Override

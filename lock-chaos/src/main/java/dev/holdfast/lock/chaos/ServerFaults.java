@@ -11,6 +11,9 @@ final class ServerFaults {
     /** Until a server has seen a step back, and its clock has passed the times that it gave out before. */
     private static final long CATCH_UP_MILLIS = STEP.plusSeconds(2).toMillis();
 
+    /** Each process of a server reads its offset once a second. */
+    private static final long SPREAD_MILLIS = 1_000;
+
     private ServerFaults() {}
 
     static Fault kill(String name, Effect effect, IntFunction<Server> victim, Runnable settle) {
@@ -44,11 +47,11 @@ final class ServerFaults {
     }
 
     /** The clock steps ahead, and back again at the end. */
-    static Fault clockAhead(IntFunction<Server> victim, Runnable settle) {
+    static Fault clockAhead(Clock clock, IntFunction<Server> victim, Runnable settle) {
         return new Fault("step clock ahead", Effect.CLOCK_AHEAD, pick -> {
             Server server = victim.apply(pick);
-            server.setClock(STEP);
-            Waits.millis(2_000);
+            clock.step(server, STEP);
+            Waits.millis(SPREAD_MILLIS);
             return () -> {
                 server.setClock(Duration.ZERO);
                 Waits.millis(CATCH_UP_MILLIS);
@@ -59,15 +62,17 @@ final class ServerFaults {
 
     /** The steps of a lone server's clock. None is undone, so a step back brings no step ahead with it. */
     static final class LoneClock {
+        private final Clock clock;
         private final Server server;
         private Duration offset = Duration.ZERO;
 
-        LoneClock(Server server) {
+        LoneClock(Clock clock, Server server) {
+            this.clock = clock;
             this.server = server;
         }
 
         Fault ahead() {
-            return new Fault("step clock ahead", Effect.CLOCK_AHEAD, pick -> step(STEP, 2_000));
+            return new Fault("step clock ahead", Effect.CLOCK_AHEAD, pick -> step(STEP, SPREAD_MILLIS));
         }
 
         Fault back() {
@@ -76,7 +81,7 @@ final class ServerFaults {
 
         private Runnable step(Duration by, long leastMillis) {
             offset = offset.plus(by);
-            server.setClock(offset);
+            clock.step(server, offset);
             Waits.millis(leastMillis);
             return () -> {};
         }

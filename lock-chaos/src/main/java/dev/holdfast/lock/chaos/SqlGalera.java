@@ -21,13 +21,13 @@ record SqlGalera(GaleraCluster cluster) implements Servers {
                 ServerFaults.freeze("freeze node", this::node, cluster::awaitHealthy),
                 new Fault("partition node", Effect.OUTAGE, pick -> {
                     cluster.partition(pick % 3);
-                    Waits.millis(3_000); // until the others go on without it
+                    cluster.awaitSplit(pick % 3);
                     return () -> {
                         cluster.heal();
                         cluster.awaitHealthy();
                     };
                 }),
-                ServerFaults.clockAhead(this::node, cluster::awaitHealthy));
+                ServerFaults.clockAhead(Clock.SQL, this::node, cluster::awaitHealthy));
     }
 
     @Override

@@ -14,7 +14,7 @@ record SqlLone(String name, SqlServer server) implements Servers {
 
     @Override
     public List<Fault> faults() {
-        ServerFaults.LoneClock clock = new ServerFaults.LoneClock(server);
+        ServerFaults.LoneClock clock = new ServerFaults.LoneClock(Clock.SQL, server);
         return List.of(
                 ServerFaults.kill("kill " + name, Effect.ENDED_CONNECTION, pick -> server, () -> {}),
                 ServerFaults.freeze("freeze " + name, pick -> server, () -> {}),

@@ -39,12 +39,13 @@ record SqlStandby(PostgresPair pair) implements Servers {
                 }),
                 new Fault("partition and promote", Effect.OUTAGE, pick -> {
                     pair.partition();
-                    Waits.millis(2_000); // commits pile up that the standby never gets
+                    pair.awaitStuckCommit();
                     pair.promote();
                     return pair::rejoin;
                 }),
                 new Fault("partition standby", Effect.OUTAGE, pick -> {
                     pair.partition();
+                    pair.awaitStuckCommit();
                     return () -> {
                         pair.heal();
                         pair.awaitHealthy();
@@ -52,7 +53,7 @@ record SqlStandby(PostgresPair pair) implements Servers {
                 }),
                 ServerFaults.kill("kill standby", Effect.OUTAGE, pick -> pair.standby(), pair::awaitHealthy),
                 ServerFaults.freeze("freeze primary", pick -> pair.primary(), () -> {}),
-                ServerFaults.clockAhead(pick -> pair.primary(), () -> {}));
+                ServerFaults.clockAhead(Clock.SQL, pick -> pair.primary(), () -> {}));
     }
 
     @Override

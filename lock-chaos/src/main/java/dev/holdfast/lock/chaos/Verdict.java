@@ -29,6 +29,9 @@ record Verdict(
         List<String> lines = new ArrayList<>();
         violations.stream().limit(MAX_SHOWN).forEach(violation -> lines.add("VIOLATION " + violation));
         gaps.forEach(gap -> lines.add("TOO LITTLE HAPPENED: " + gap));
+        if (!history.undealt().isEmpty()) {
+            lines.add("not dealt: " + String.join(", ", history.undealt()));
+        }
         lines.add(String.format(
                 Locale.ROOT,
                 "%,d transfers, %,d refused by the fence, %,d holds lost, %,d timeouts, %,d calls failed by an outage",

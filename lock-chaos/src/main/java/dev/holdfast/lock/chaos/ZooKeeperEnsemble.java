@@ -64,7 +64,7 @@ final class ZooKeeperEnsemble implements Servers {
                 partition("partition leader", pick -> afterLeader(0)),
                 partition("partition follower", follower),
                 new Fault("replace server", Effect.OUTAGE, this::replace),
-                ServerFaults.clockAhead(leader, this::settle));
+                ServerFaults.clockAhead(Clock.ZOOKEEPER_LEADER, leader, this::settle));
     }
 
     @Override
@@ -75,7 +75,9 @@ final class ZooKeeperEnsemble implements Servers {
 
     private Fault partition(String name, IntFunction<ZooKeeperMember> victim) {
         return new Fault(name, Effect.OUTAGE, pick -> {
-            network.partition(Set.of(victim.apply(pick).host));
+            ZooKeeperMember parted = victim.apply(pick);
+            network.partition(Set.of(parted.host));
+            Waits.until("a server to miss its quorum", () -> !parted.serves());
             return () -> {
                 network.partition(Set.of());
                 settle();

@@ -12,6 +12,7 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
+import java.util.concurrent.Callable;
 import java.util.stream.Stream;
 
 /**
@@ -81,13 +82,15 @@ public final class GaleraCluster implements AutoCloseable {
     /** Waits until every node is in step with both others. */
     public void awaitHealthy() {
         String query = "SHOW STATUS WHERE Variable_name IN ('wsrep_cluster_size', 'wsrep_local_state_comment')";
-        await().atMost(Duration.ofMinutes(2))
-                .pollDelay(Duration.ZERO)
-                .pollInterval(Duration.ofMillis(250))
-                .ignoreExceptions()
-                .until(() -> members.stream()
-                        .map(member -> sql(member, query))
-                        .allMatch(status -> status.contains("size\t3") && status.contains("Synced")));
+        until(() -> members.stream()
+                .map(member -> sql(member, query))
+                .allMatch(status -> status.contains("size\t3") && status.contains("Synced")));
+    }
+
+    /** Waits until the two others have gone on without {@code node}. */
+    public void awaitSplit(int node) {
+        Member other = members.get((node + 1) % members.size());
+        until(() -> sql(other, "SHOW STATUS LIKE 'wsrep_cluster_size'").contains("size\t2"));
     }
 
     @Override
@@ -167,6 +170,14 @@ public final class GaleraCluster implements AutoCloseable {
         command.addAll(SMALL);
         command.addAll(options);
         return command;
+    }
+
+    private static void until(Callable<Boolean> condition) {
+        await().atMost(Duration.ofMinutes(2))
+                .pollDelay(Duration.ZERO)
+                .pollInterval(Duration.ofMillis(250))
+                .ignoreExceptions()
+                .until(condition);
     }
 
     private static String sql(Member member, String statements) {

@@ -126,6 +126,13 @@ public final class PostgresPair implements AutoCloseable {
         until(() -> sql(primary, query).equals("1"));
     }
 
+    /** Waits until a commit has waited half a second for the standby. */
+    public void awaitStuckCommit() {
+        String query = "SELECT count(*) > 0 FROM pg_stat_activity"
+                + " WHERE wait_event = 'SyncRep' AND query_start < now() - interval '0.5 s'";
+        until(() -> sql(primary, query).equals("t"));
+    }
+
     @Override
     public void close() {
         network.close();
