@@ -30,7 +30,7 @@ final class Inspector implements AutoCloseable {
         this.journal = journal;
         this.inspects = setUp.canBeInspected();
         this.backends = new Backends(setUp, servers.address(0, IntUnaryOperator.identity()));
-        this.lock = backends.builder("inspector").build();
+        this.lock = Waits.value("the inspector to start", backends.builder("inspector")::build);
         thread.setDaemon(true);
         if (inspects) {
             thread.start();

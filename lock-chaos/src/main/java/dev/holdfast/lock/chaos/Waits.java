@@ -8,6 +8,7 @@ import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.BooleanSupplier;
+import org.awaitility.core.ConditionFactory;
 
 /** Bounded waiting. */
 final class Waits {
@@ -17,11 +18,12 @@ final class Waits {
 
     /** Waits for a server, which may refuse to answer meanwhile, and fails after two minutes. */
     static void until(String what, Callable<Boolean> condition) {
-        await(what)
-                .atMost(Duration.ofMinutes(2))
-                .pollInterval(Duration.ofMillis(250))
-                .ignoreExceptions()
-                .until(condition);
+        patiently(what).until(condition);
+    }
+
+    /** Waits in the same way until {@code attempt} returns. */
+    static <T> T value(String what, Callable<T> attempt) {
+        return patiently(what).until(attempt, any -> true);
     }
 
     /** Returns whether {@code condition} came true in time. */
@@ -59,5 +61,12 @@ final class Waits {
             Thread.currentThread().interrupt();
             throw new IllegalStateException(e);
         }
+    }
+
+    private static ConditionFactory patiently(String what) {
+        return await(what)
+                .atMost(Duration.ofMinutes(2))
+                .pollInterval(Duration.ofMillis(250))
+                .ignoreExceptions();
     }
 }

@@ -3,6 +3,7 @@ package dev.holdfast.lock.chaos;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.io.IOException;
+import java.nio.file.Path;
 import java.util.Optional;
 import org.junit.jupiter.api.Test;
 
@@ -118,6 +119,18 @@ class CheckerTest extends Histories {
     void historyInWhichNothingHappenedDoesNotPass() {
         at(1, "books 8000 0");
         assertThat(verdict().status()).isEqualTo(3);
+    }
+
+    @Test
+    void runOfTenMinutesMustDealEveryKindOfFault() {
+        at(0, "planned some fault");
+        fault("w1", Effect.OUTAGE, 5, 900);
+        Options tenMinutes = new Options(setUp, 600, 1, Path.of(""));
+        assertThat(verdict(tenMinutes).gaps()).noneMatch(gap -> gap.contains("never came up"));
+
+        at(0, "planned kill leader");
+        assertThat(verdict(tenMinutes).gaps()).anyMatch(gap -> gap.contains("never came up"));
+        assertThat(verdict().details()).contains("not dealt: kill leader");
     }
 
     @Test

@@ -60,7 +60,11 @@ abstract class Histories {
     }
 
     Verdict verdict() {
-        return new Checker(new History(lines), options()).check();
+        return verdict(options());
+    }
+
+    Verdict verdict(Options options) {
+        return new Checker(new History(lines), options).check();
     }
 
     List<String> broken() {

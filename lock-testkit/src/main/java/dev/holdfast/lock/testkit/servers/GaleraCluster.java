@@ -22,7 +22,9 @@ import java.util.stream.Stream;
 @SuppressWarnings("AddressSelection") // the addresses are literal
 public final class GaleraCluster implements AutoCloseable {
     private static final String PROVIDER = "/usr/lib/galera/libgalera_smm.so";
-    private static final String READY = "(?s)(?=.*ready for connections).*Synchronized with group";
+    /** Without the anchor, a search of a state transfer's long log takes quadratic time. */
+    private static final String READY = "(?s)\\A(?=.*: ready for connections).*Synchronized with group";
+
     /** Debian's defaults make each node's files, and so each state transfer, ten times as large. */
     private static final List<String> SMALL =
             List.of("--innodb-log-file-size=8M", "--innodb-buffer-pool-size=32M", "--aria-pagecache-buffer-size=4M");
