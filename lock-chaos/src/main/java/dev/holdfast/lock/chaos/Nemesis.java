@@ -123,7 +123,7 @@ final class Nemesis {
         int victim = random.nextInt(4) == 0 ? LONG_LEASED : random.nextInt(LONG_LEASED);
         int pick = random.nextInt(1_000);
         long millis = length(Rules.SHORT_LEASE);
-        List<Fault> faults = random.nextInt(3) == 0 && !workerFaults.all.isEmpty()
+        List<Fault> faults = random.nextInt(3) == 0 && !workerFaults.all.isEmpty() && !mustComeAlone(fault)
                 ? List.of(fault, workerFaults.draw())
                 : List.of(fault);
         boolean handedOver = random.nextBoolean();
@@ -144,6 +144,11 @@ final class Nemesis {
         journal.write("healed", number);
         endOfWorkers.run();
         goOn(victim, faults);
+    }
+
+    /** Only the clock keeps a token that was rolled back, so the guarantees let a step back repeat it. */
+    private boolean mustComeAlone(Fault fault) {
+        return options.setUp().store == Store.FOR_UPDATE && fault.effect() == Effect.CLOCK_AHEAD;
     }
 
     private long length(Duration lease) {

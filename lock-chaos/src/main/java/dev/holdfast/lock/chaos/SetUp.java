@@ -49,9 +49,10 @@ enum SetUp {
             case REDIS_CLUSTER -> new RedisShards();
             case REDIS_MOVING, REDIS_MOVING_JEDIS -> new RedisMoving();
             case ZOOKEEPER -> new ZooKeeperEnsemble();
-            case POSTGRES, FOR_UPDATE -> new SqlLone("PostgreSQL", PostgresServer.start("shared_buffers=16MB"));
+            case POSTGRES, FOR_UPDATE ->
+                new SqlLone("PostgreSQL", PostgresServer.start("shared_buffers=16MB"), this == FOR_UPDATE);
             case POSTGRES_STANDBY -> new SqlStandby(PostgresPair.start("shared_buffers=16MB"));
-            case MARIADB -> new SqlLone("MariaDB", MySqlServer.mariaDb());
+            case MARIADB -> new SqlLone("MariaDB", MySqlServer.mariaDb(), false);
             case GALERA -> new SqlGalera(GaleraCluster.start());
         };
     }

@@ -1,11 +1,18 @@
 package dev.holdfast.lock.chaos;
 
 import dev.holdfast.lock.testkit.servers.SqlServer;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.function.IntUnaryOperator;
 
-/** One SQL server. */
-record SqlLone(String name, SqlServer server) implements Servers {
+/**
+ * One SQL server.
+ *
+ * @param timesOutHolds whether PostgreSQL's idle timer is the lease. That timer reads the clock in a signal handler, to
+ *     which faketime shows the machine's time. A clock left behind the machine's would end live sessions, as no real
+ *     step back does, so such a server's clock only steps ahead and returns
+ */
+record SqlLone(String name, SqlServer server, boolean timesOutHolds) implements Servers {
 
     @Override
     public List<String> address(int client, IntUnaryOperator route) {
@@ -14,12 +21,16 @@ record SqlLone(String name, SqlServer server) implements Servers {
 
     @Override
     public List<Fault> faults() {
-        ServerFaults.LoneClock clock = new ServerFaults.LoneClock(Clock.SQL, server);
-        return List.of(
+        List<Fault> faults = new ArrayList<>(List.of(
                 ServerFaults.kill("kill " + name, Effect.ENDED_CONNECTION, pick -> server, () -> {}),
-                ServerFaults.freeze("freeze " + name, pick -> server, () -> {}),
-                clock.ahead(),
-                clock.back());
+                ServerFaults.freeze("freeze " + name, pick -> server, () -> {})));
+        if (timesOutHolds) {
+            faults.add(ServerFaults.clockAhead(Clock.SQL, pick -> server, () -> {}));
+        } else {
+            ServerFaults.LoneClock clock = new ServerFaults.LoneClock(Clock.SQL, server);
+            faults.addAll(List.of(clock.ahead(), clock.back()));
+        }
+        return faults;
     }
 
     @Override

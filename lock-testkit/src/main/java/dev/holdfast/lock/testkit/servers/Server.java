@@ -49,7 +49,8 @@ public abstract class Server implements AutoCloseable {
     }
 
     /**
-     * Steps this server's wall clock to the machine's plus {@code offset}, within two seconds. A restart keeps it.
+     * Steps this server's wall clock to the machine's plus {@code offset}, within two seconds. A restart keeps it. A
+     * signal handler that interrupts a wait, as those of PostgreSQL's timeouts do, still reads the machine's time.
      *
      * @throws IllegalStateException unless the system property {@code holdfast.servers.faketime} was true when the
      *     server started. That makes it a local process, under Debian's faketime
