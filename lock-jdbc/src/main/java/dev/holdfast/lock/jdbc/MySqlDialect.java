@@ -130,6 +130,10 @@ sealed class MySqlDialect extends Dialect permits MariaDbDialect {
             warnings.add("Row locks are local to one node of a Galera or multi-primary cluster, so transactions on two"
                     + " nodes can both hold a key, though only the first to commit can. Send every client to one node");
         }
+        if (use == Use.FOR_UPDATE && product.setting("url").matches("jdbc:mysql(\\+srv)?:loadbalance:.*")) {
+            warnings.add("With loadbalance, Connector/J changes sessions at a commit and drops their idle timeout, so a"
+                    + " frozen holder can keep its key beyond its lease. Take loadbalance out of the lock's URL");
+        }
         if (use == Use.TRANSACTION && product.setting("url").contains("transactionreplay=true")) {
             warnings.add("With transactionReplay, the driver takes a lost lock again in silence, and what the"
                     + " transaction read under the first is stale. Turn it off where a transaction lock is used");

@@ -3,6 +3,7 @@ package dev.holdfast.lock.jdbc;
 import static dev.holdfast.lock.jdbc.Bench.KEY;
 import static dev.holdfast.lock.jdbc.Bench.WAIT;
 import static dev.holdfast.lock.jdbc.Bench.together;
+import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -16,6 +17,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -57,6 +59,26 @@ interface GaleraCases {
         List<DistributedLock> locks = List.of(0, 1, 2).stream()
                 .map(node -> bench().lock(bench().ownPool(node(node), forUpdate)))
                 .toList();
+        assertTakeTurns(locks);
+    }
+
+    /** Connector/J moves a connection to another node at each commit, and MariaDB's driver when it connects. */
+    @ParameterizedTest
+    @CsvSource({"mariadb,false", "mariadb,true", "mysql,false", "mysql,true"})
+    default void clientsOfADriverThatBalancesOverTheNodesTakeTurns(String driver, boolean forUpdate) {
+        String url = balancing(driver);
+        assertTakeTurns(Stream.generate(() -> bench().lock(bench().ownPool(url, forUpdate)))
+                .limit(3)
+                .toList());
+    }
+
+    private String balancing(String driver) {
+        return galera().nodes().stream()
+                .map(node -> "127.0.0.1:" + node.port())
+                .collect(joining(",", "jdbc:" + driver + ":loadbalance://", "/holdfast"));
+    }
+
+    private static void assertTakeTurns(List<DistributedLock> locks) {
         AtomicInteger inside = new AtomicInteger();
         List<Long> tokens = new CopyOnWriteArrayList<>();
         together(3, client -> {

@@ -80,6 +80,15 @@ abstract class MySqlFamilyCases extends ServerCases {
     }
 
     @Test
+    void driverThatChangesSessionsAtACommitGetsAWarningForRowLocks() {
+        String url = TestDatabase.MYSQL.url(bench().database.port()).replace("mysql:", "mysql:loadbalance:");
+        assertThat(bench().report(bench().ownPool(url, true)).warnings())
+                .singleElement()
+                .asString()
+                .contains("loadbalance", "lease");
+    }
+
+    @Test
     void driverThatReconnectsInSilenceDoesNotKeepALostHold() {
         FaultRelay relay = bench().closeLater(new FaultRelay());
         String url = TestDatabase.MYSQL.url(relay.route(bench().database.port())) + "&autoReconnect=true";
