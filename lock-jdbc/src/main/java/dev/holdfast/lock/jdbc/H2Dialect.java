@@ -72,7 +72,14 @@ final class H2Dialect extends Dialect {
     boolean isCollision(SQLException failure) {
         return super.isCollision(failure)
                 || failure.getErrorCode() == DUPLICATE_KEY
-                || failure.getErrorCode() == CONCURRENT_UPDATE;
+                || failure.getErrorCode() == CONCURRENT_UPDATE
+                || metClosingSession(failure);
+    }
+
+    /** H2 2.2 fails to list its sessions, as {@link #movingNow} makes it do, while one of them closes. */
+    private static boolean metClosingSession(SQLException failure) {
+        return String.valueOf(failure.getMessage())
+                .matches("(?s).*NullPointerException.*INFORMATION_SCHEMA.SESSIONS.*");
     }
 
     @Override

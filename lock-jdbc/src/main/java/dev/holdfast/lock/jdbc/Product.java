@@ -11,6 +11,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -21,7 +22,11 @@ import org.jspecify.annotations.Nullable;
  */
 record Product(String name, String version, Map<String, String> settings) {
     /** MariaDB may put 5.5.5 first, for the sake of old clients. */
-    private static final Pattern NUMBER = Pattern.compile("(?:5\\.5\\.5-)?(\\d+)\\.?(\\d*)");
+    private static final Pattern NUMBER = Pattern.compile("(?:5\\.5\\.5-)?(\\d+)\\.?(\\d*)\\.?(\\d*)");
+
+    /** By the first word of the driver's name. H2's driver is part of its server. */
+    private static final Map<String, String> LEAST_DRIVERS =
+            Map.of("PostgreSQL", "42.6.0", "MariaDB", "3.1.4", "MySQL", "8.0.33");
 
     private static final Pattern LOOK_ALIKE = Pattern.compile(
             "(?i)TiDB|Vitess|OceanBase|SingleStore|MemSQL|Dolt|PolarDB|CockroachDB|-YB-|Redshift|Greenplum|openGauss");
@@ -32,6 +37,16 @@ record Product(String name, String version, Map<String, String> settings) {
             throw new UnsupportedOperationException(
                     "The database is " + product + ", but must be PostgreSQL, MySQL, MariaDB or H2");
         }
+    }
+
+    /** Returns a clause that names the least version, if the driver is older than that. */
+    static @Nullable String oldDriver(DatabaseMetaData database) throws SQLException {
+        String name = String.valueOf(database.getDriverName());
+        String least = LEAST_DRIVERS.get(name.replaceFirst(" .*", ""));
+        String version = String.valueOf(database.getDriverVersion()).replaceAll("^\\D+| .*", "");
+        return least != null && Arrays.compare(number(version), number(least)) < 0
+                ? name + " is " + version + ", but Holdfast needs " + least + " or later"
+                : null;
     }
 
     /** Asks a {@linkplain #checkKnown known} database. */
@@ -86,7 +101,9 @@ record Product(String name, String version, Map<String, String> settings) {
     private static int[] number(String version) {
         Matcher found = NUMBER.matcher(version);
         return found.lookingAt()
-                ? new int[] {Integer.parseInt(found.group(1)), Integer.parseInt("0" + found.group(2))}
+                ? IntStream.rangeClosed(1, 3)
+                        .map(part -> Integer.parseInt("0" + found.group(part)))
+                        .toArray()
                 : new int[] {Integer.MAX_VALUE};
     }
 

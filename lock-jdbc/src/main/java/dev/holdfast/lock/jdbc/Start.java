@@ -7,6 +7,7 @@ import dev.holdfast.lock.spi.StoreReport;
 import dev.holdfast.lock.spi.Threads;
 import java.sql.Connection;
 import java.sql.SQLException;
+import java.sql.SQLFeatureNotSupportedException;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -15,6 +16,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
+import org.jspecify.annotations.Nullable;
 
 /** The start check: it connects, finds the table, judges the server and runs a {@link Trial}, in a bounded time. */
 final class Start {
@@ -26,6 +28,7 @@ final class Start {
     private final Duration lease;
     private final long millis;
     private final List<String> warnings = new ArrayList<>();
+    private volatile @Nullable String oldDriver;
 
     /** A database that has passed. */
     record Passed(Database database, StoreReport report) {}
@@ -80,6 +83,10 @@ final class Start {
         try {
             try (Connection any = pool.connect()) {
                 Product.checkKnown(any.getMetaData()); // first, since another driver may lack network timeouts
+                oldDriver = Product.oldDriver(any.getMetaData());
+            }
+            if (oldDriver != null) {
+                warnings.add(oldDriver + ". Its trial lock passed, but outages were never tested with it: upgrade it");
             }
             Database database = new Database(pool, prepare(pool), threads);
             Dialect dialect = database.dialect;
@@ -144,15 +151,18 @@ final class Start {
                 failure);
     }
 
-    private static RuntimeException unusable(Throwable failure) {
+    private RuntimeException unusable(Throwable failure) {
         if (failure instanceof UnsupportedOperationException unsupported) {
             return unsupported;
         }
         boolean plain = failure instanceof SQLException || failure instanceof RefusedException;
-        String message = "The database cannot be used: " + (plain ? failure.getMessage() : failure.toString());
+        String message = "The database cannot be used" + (oldDriver == null ? "" : " (" + oldDriver + ")") + ": "
+                + (plain ? failure.getMessage() : failure.toString());
         boolean refused = false;
         for (Throwable cause = failure; cause != null; cause = cause.getCause()) {
-            refused |= cause instanceof LinkageError || (cause instanceof SQLException sql && Dialect.isRefusal(sql));
+            refused |= cause instanceof LinkageError
+                    || cause instanceof SQLFeatureNotSupportedException
+                    || (cause instanceof SQLException sql && Dialect.isRefusal(sql));
         }
         return new LockStoreException(
                 "",
