@@ -28,11 +28,11 @@ use_own_repository() {
 # Installs all modules in that repository, unless a calling script has done so. It prepares their tests too, which
 # -DskipTests would not always do, so that `mvn surefire:test` needs no write to classes that other jobs are using.
 build() {
-    [[ ! ${HOLDFAST_BUILT-} ]] || return 0
+    [[ ! ${JARS_BUILT-} ]] || return 0
     use_own_repository
     maven -q -T 2 -Dmaven.test.skip.exec -Dmaven.javadoc.skip -Dmaven.source.skip clean install \
         dependency:build-classpath -DincludeScope=runtime -Dmdep.outputFile=target/classpath
-    export HOLDFAST_BUILT=1
+    export JARS_BUILT=1
 }
 
 # copy_checkout DIRECTORY: for a second build beside the checkout's own.

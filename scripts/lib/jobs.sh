@@ -1,6 +1,6 @@
 # Runs commands side by side, each with a log of its own. Source it from the checkout's root; it is no command.
 #
-# Most tests of a lock wait, but fail if a lease runs out while they are denied the processor. So only HOLDFAST_JOBS of
+# Most tests of a lock wait, but fail if a lease runs out while they are denied the processor. So only TEST_JOBS of
 # those jobs run at a time, and work that only computes runs beside them at the lowest priority.
 
 jobs=() idle_jobs=()
@@ -19,7 +19,7 @@ run_jobs() {
     export -f run_job run_queue
     # A pipeline, since the shell's background jobs would not hear a Ctrl-C.
     { nice -n 19 bash -c 'run_queue "$@"' - 1 ${idle_jobs[@]+"${idle_jobs[@]}"} >&3 |
-        run_queue "$HOLDFAST_JOBS" "${jobs[@]}"; } 3>&1 || failed=true
+        run_queue "$TEST_JOBS" "${jobs[@]}"; } 3>&1 || failed=true
     $failed || return 0
     for mark in .build/logs/*.failed; do
         printf '\n=== The end of %s\n' "${mark%.failed}.log"
