@@ -193,22 +193,31 @@ sealed class MySqlDialect extends Dialect permits MariaDbDialect {
 
     /**
      * MySQL has no RETURNING, so a second statement reads the rows. A splitter may send that to a replica, but sends a
-     * locking read to the primary. That one comes second, since it waits for other clients' writes.
+     * locking read to the primary. That one waits behind other clients' writes, so it is only for a row that is older
+     * than this write, and not for a newer one in which the write has been folded.
      */
     @Override
     List<LineRow> append(Connection connection, List<Append> appends, boolean durable, long waitMillis)
             throws SQLException {
         Object[] ids = appends.stream().map(append -> append.key().id).toArray();
-        String select = "SELECT " + columns() + " FROM " + table + " WHERE " + among(appends) + " LIMIT "
+        String select = "SELECT " + columns() + ", " + NOW + " FROM " + table + " WHERE " + among(appends) + " LIMIT "
                 + Database.BATCH; // which overrides a session's sql_select_limit
+        String seal = appends.get(0).seal();
         Undo wait = waitAtMost(connection, waitMillis);
         try (wait) {
+            long sentAt = System.nanoTime();
             Sql.update(connection, upsert(appends.size()), Append.values(appends));
             List<LineRow> rows = List.of();
             try {
-                rows = Sql.query(connection, select, MySqlDialect::read, ids);
-                String seal = appends.get(0).seal();
-                if (rows.stream().filter(row -> row.journal().contains(seal)).count() == ids.length) {
+                List<Long> ages = new ArrayList<>();
+                Sql.Reader<LineRow> reader = row -> {
+                    LineRow line = read(row);
+                    ages.add(line.journal().contains(seal) ? 0 : row.getLong(7) - line.version());
+                    return line;
+                };
+                rows = Sql.query(connection, select, reader, ids);
+                long micros = (System.nanoTime() - sentAt) / 1_000;
+                if (ages.stream().filter(age -> age <= micros).count() == ids.length) {
                     return rows;
                 }
             } catch (SQLException e) {
