@@ -51,8 +51,10 @@ final class PostgresDialect extends Dialect {
     }
 
     static boolean hasUncommittedWork(Connection connection) throws SQLException {
-        return connection.getMetaData().getDatabaseMajorVersion() >= 10
-                && Sql.numbers(connection, "SELECT txid_current_if_assigned()").get(0) != 0;
+        String sql = connection.getMetaData().getDatabaseMajorVersion() >= 10
+                ? "SELECT txid_current_if_assigned()"
+                : "SELECT COUNT(*) FROM pg_locks WHERE pid = pg_backend_pid() AND locktype = 'transactionid'";
+        return Sql.numbers(connection, sql).get(0) != 0;
     }
 
     @Override

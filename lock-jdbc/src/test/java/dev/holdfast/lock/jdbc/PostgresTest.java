@@ -56,8 +56,8 @@ class PostgresTest extends ServerCases {
         bench().run("CREATE TABLE " + seen + " (n serial, setting text)");
         bench().run("CREATE FUNCTION " + seen + "() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN INSERT INTO " + seen
                 + " (setting) VALUES (current_setting('synchronous_commit')); RETURN NULL; END $$");
-        bench().run("CREATE TRIGGER seen AFTER INSERT OR UPDATE ON " + bench().table + " FOR EACH ROW EXECUTE FUNCTION "
-                + seen + "()");
+        bench().run("CREATE TRIGGER seen AFTER INSERT OR UPDATE ON " + bench().table
+                + " FOR EACH ROW EXECUTE PROCEDURE " + seen + "()");
         lock.acquire(KEY, WAIT).close();
         usual.acquire(KEY, WAIT).close();
         assertThat(Sql.query(
@@ -127,7 +127,7 @@ class PostgresTest extends ServerCases {
         bench().createTable(true, ddl -> ddl);
         bench().run("CREATE FUNCTION f" + bench().table
                 + "() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN RETURN NULL; END $$");
-        bench().run("CREATE TRIGGER t BEFORE INSERT ON " + bench().table + " FOR EACH ROW EXECUTE FUNCTION f"
+        bench().run("CREATE TRIGGER t BEFORE INSERT ON " + bench().table + " FOR EACH ROW EXECUTE PROCEDURE f"
                 + bench().table + "()");
         assertRefused(() -> bench().lock(true), "cannot be found");
     }
@@ -137,7 +137,7 @@ class PostgresTest extends ServerCases {
         bench().createTable(false, ddl -> ddl);
         bench().run("CREATE FUNCTION f" + bench().table
                 + "() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN RAISE WARNING 'seen'; RETURN NEW; END $$");
-        bench().run("CREATE TRIGGER t BEFORE INSERT ON " + bench().table + " FOR EACH ROW EXECUTE FUNCTION f"
+        bench().run("CREATE TRIGGER t BEFORE INSERT ON " + bench().table + " FOR EACH ROW EXECUTE PROCEDURE f"
                 + bench().table + "()");
         assertThat(bench().lock(false).acquire(KEY, WAIT).release()).isTrue();
     }

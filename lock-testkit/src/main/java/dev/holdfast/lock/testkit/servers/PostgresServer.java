@@ -43,7 +43,7 @@ public final class PostgresServer extends SqlServer {
         runner.run(
                 program("initdb"),
                 "--pgdata=data",
-                "--no-sync",
+                "-N", // no sync, in a spelling that 9.6 has too
                 "--encoding=UTF8",
                 "--auth=md5",
                 "--username=" + USER,
