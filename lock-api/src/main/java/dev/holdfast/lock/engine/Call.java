@@ -288,7 +288,8 @@ final class Call extends TimerQueue.Item {
         }
         LockException outcome;
         if (conflict == null) {
-            Throwable cause = trouble != null ? trouble : engine.links.lastFailure();
+            Throwable latest = engine.links.lastFailure(); // the queue's own may be from before the real cause showed
+            Throwable cause = latest != null ? latest : trouble;
             outcome = storeFailure(": " + EngineState.trouble(cause), cause, now);
         } else {
             outcome = new LockTimeoutException(nextKey(), notAcquired(timeoutAt) + ": " + conflict.describe(now));

@@ -288,17 +288,18 @@ class SqlSettingsTest {
     void ownPasswordIsReadAgainAndARefusalSaysWhy() {
         Map<String, Object> secrets = new HashMap<>(Map.of("holdfast.jdbc.password", "first"));
         withoutPool()
+                .withSystemProperties("com.zaxxer.hikari.aliveBypassWindowMs=60000") // the pool lends a dead connection
                 .withPropertyValues("holdfast.jdbc.url=" + postgres.url(), "holdfast.jdbc.username=" + user)
                 .withInitializer(context ->
                         context.getEnvironment().getPropertySources().addFirst(new MapPropertySource("vault", secrets)))
                 .run(context -> {
                     rotate(untold -> {});
-                    // The first calls fail on the connections that were ended. The pool gives its reason after 5 s.
+                    // The first calls fail on the connections that were ended.
                     await().atMost(Contexts.LONG)
-                            .untilAsserted(() -> assertThatThrownBy(
-                                            () -> lock(context).tryAcquire("refused", Duration.ofSeconds(6)))
-                                    .isInstanceOf(LockStoreException.class)
-                                    .hasStackTraceContaining("password authentication failed"));
+                            .untilAsserted(
+                                    () -> assertThatThrownBy(() -> lock(context).tryAcquire("refused"))
+                                            .isInstanceOf(LockStoreException.class)
+                                            .hasStackTraceContaining("password authentication failed"));
                     secrets.put("holdfast.jdbc.password", "second");
                     assertLocks(context);
                 });
@@ -314,9 +315,10 @@ class SqlSettingsTest {
                         .hasMessageContainingAll("password authentication failed", "spring.datasource.*"));
     }
 
-    @Test
-    void stoppedContextHasNoConnectionOrThreadAndStartsAgain() {
-        withoutPool().run(context -> {
+    @ParameterizedTest
+    @ValueSource(strings = {"no bean", "bare"})
+    void stoppedContextHasNoConnectionOrThreadAndStartsAgain(String wrapper) {
+        application(wrapper).run(context -> {
             RestartTest.assertRestarts(
                     context,
                     () -> admin.queryForObject(
