@@ -5,6 +5,7 @@ import dev.holdfast.lock.redis.SpringDataRedisBackend;
 import dev.holdfast.lock.spi.LockBackend;
 import io.lettuce.core.RedisCredentials;
 import io.lettuce.core.RedisCredentialsProvider;
+import io.lettuce.core.RedisCredentialsProvider.ImmediateRedisCredentialsProvider;
 import io.lettuce.core.RedisURI;
 import java.util.List;
 import java.util.Locale;
@@ -101,12 +102,15 @@ final class RedisSetup {
         return RedisBackend.builder(address);
     }
 
-    /** Reads the login for each new connection. */
-    private static RedisCredentialsProvider rotating(UnaryOperator<@Nullable String> property) {
-        return RedisCredentialsProvider.from(() -> {
+    /**
+     * Reads the login for each new connection. With a provider that is not immediate, Lettuce shakes hands on another
+     * thread, where a refused login can be reported as a closed connection.
+     */
+    private static ImmediateRedisCredentialsProvider rotating(UnaryOperator<@Nullable String> property) {
+        return () -> {
             String user = property.apply("username");
             return RedisCredentials.just(StringUtils.hasText(user) ? user.strip() : null, property.apply("password"));
-        });
+        };
     }
 
     /** Reads a single server's settings as Boot does, for an application without Boot's Redis starter. */
