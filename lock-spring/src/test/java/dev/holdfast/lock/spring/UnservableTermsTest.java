@@ -1,8 +1,13 @@
 package dev.holdfast.lock.spring;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.awaitility.Awaitility.await;
 
+import dev.holdfast.lock.DistributedLock;
 import dev.holdfast.lock.LockMode;
+import dev.holdfast.lock.LockStoreException;
+import dev.holdfast.lock.testkit.FaultRelay;
 import dev.holdfast.lock.testkit.servers.PostgresServer;
 import dev.holdfast.lock.testkit.servers.RedisServer;
 import org.junit.jupiter.api.Test;
@@ -47,6 +52,35 @@ class UnservableTermsTest {
                             "holdfast.jdbc.url=" + postgres.url(),
                             "holdfast.jdbc.username=" + postgres.user(),
                             "holdfast.jdbc.password=" + postgres.password()));
+        }
+    }
+
+    @Test
+    void afterALazyStartWithNoStoreTheCallFailsAndIsNotSkipped() {
+        try (RedisServer redis = RedisServer.start();
+                FaultRelay relay = new FaultRelay()) {
+            int port = relay.route(redis.port());
+            relay.cut();
+            Contexts.starter()
+                    .withPropertyValues(
+                            "holdfast.backend=redis",
+                            "holdfast.redis.url=redis://127.0.0.1:" + port,
+                            "holdfast.redis.shared-with-redisson=true",
+                            "holdfast.store-timeout=500ms",
+                            "holdfast.start-lazily=true")
+                    .withBean(Nightly.class)
+                    .run(context -> {
+                        Nightly job = context.getBean(Nightly.class);
+                        assertThatThrownBy(job::run).isInstanceOf(LockStoreException.class);
+                        relay.heal();
+                        await().atMost(Contexts.LONG)
+                                .until(() -> StoreHealth.of(context.getBean(DistributedLock.class))
+                                        .status()
+                                        .equals("UP"));
+                        assertThatThrownBy(job::run)
+                                .isInstanceOf(UnsupportedOperationException.class)
+                                .hasMessageContaining("holdAtLeast");
+                    });
         }
     }
 
