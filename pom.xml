@@ -9,7 +9,7 @@
   <packaging>pom</packaging>
 
   <name>Holdfast</name>
-  <description>A distributed lock for Java services, over Redis, ZooKeeper or a SQL database.</description>
+  <description>A distributed lock for Java services, over Redis, ZooKeeper, MongoDB or a SQL database.</description>
   <licenses>
     <license>
       <name>Apache-2.0</name>
@@ -52,6 +52,7 @@
     <assertj.version>3.27.7</assertj.version>
     <awaitility.version>4.4.0</awaitility.version>
     <curator.version>5.9.0</curator.version>
+    <errorprone.version>2.42.0</errorprone.version>
     <h2.version>2.5.252</h2.version>
     <hikari.version>7.1.0</hikari.version>
     <jedis.version>8.0.2</jedis.version>
@@ -60,10 +61,12 @@
     <junit.version>5.14.5</junit.version>
     <lettuce.version>7.9.0.RELEASE</lettuce.version>
     <mariadb.version>3.5.11</mariadb.version>
+    <mongodb.version>5.15.0</mongodb.version>
     <mysql.version>9.7.0</mysql.version>
     <netty.version>4.2.17.Final</netty.version> <!-- the one that Lettuce asks for -->
     <postgresql.version>42.7.15</postgresql.version>
     <redisson.version>4.8.0</redisson.version>
+    <shedlock.version>7.9.0</shedlock.version>
     <slf4j.version>2.0.20</slf4j.version>
     <spring-boot.version>4.2.0</spring-boot.version>
     <spring-data-redis.version>4.2.0</spring-data-redis.version>
@@ -104,6 +107,13 @@
       <groupId>org.slf4j</groupId>
       <artifactId>slf4j-api</artifactId>
       <version>${slf4j.version}</version>
+    </dependency>
+    <!-- For @GuardedBy, which Error Prone checks. Nothing needs it at run time. -->
+    <dependency>
+      <groupId>com.google.errorprone</groupId>
+      <artifactId>error_prone_annotations</artifactId>
+      <version>${errorprone.version}</version>
+      <scope>provided</scope>
     </dependency>
     <dependency>
       <groupId>org.junit.jupiter</groupId>
@@ -298,7 +308,7 @@
                 <path>
                   <groupId>com.google.errorprone</groupId>
                   <artifactId>error_prone_core</artifactId>
-                  <version>2.42.0</version>
+                  <version>${errorprone.version}</version>
                 </path>
                 <path>
                   <groupId>com.uber.nullaway</groupId>
@@ -337,6 +347,7 @@
         <hikari.version>5.0.1</hikari.version>
         <lettuce.version>6.2.0.RELEASE</lettuce.version>
         <mariadb.version>3.1.4</mariadb.version>
+        <mongodb.version>5.2.0</mongodb.version>
         <mysql.version>8.0.33</mysql.version>
         <netty.version>4.1.94.Final</netty.version> <!-- the one that this Curator's ZooKeeper asks for -->
         <postgresql.version>42.6.0</postgresql.version>

@@ -23,7 +23,7 @@
       <plugin>
         <artifactId>maven-javadoc-plugin</artifactId>
         <configuration>
-          <excludePackageNames>*.engine:*.memory</excludePackageNames>
+          <excludePackageNames>*.engine:*.journal:*.memory</excludePackageNames>
         </configuration>
       </plugin>
     </plugins>

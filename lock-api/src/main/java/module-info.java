@@ -1,8 +1,9 @@
 /** Holdfast's API and the seam for backends. */
-@SuppressWarnings("module") // the fake, the test kit and the starter are built after this module
+@SuppressWarnings("module") // the fake and the test kit are built after this module
 module dev.holdfast.lock {
     requires transitive org.jspecify;
     requires org.slf4j;
+    requires static com.google.errorprone.annotations;
 
     exports dev.holdfast.lock;
     exports dev.holdfast.lock.recipes;
@@ -12,6 +13,5 @@ module dev.holdfast.lock {
             dev.holdfast.lock.testkit;
     exports dev.holdfast.lock.memory to
             dev.holdfast.lock.fake,
-            dev.holdfast.lock.spring,
             dev.holdfast.lock.testkit;
 }

@@ -4,6 +4,7 @@ open module dev.holdfast.lock.redis {
     requires transitive dev.holdfast.lock;
     requires transitive lettuce.core;
     requires org.slf4j;
+    requires static com.google.errorprone.annotations;
 
     // Lettuce has no descriptor, so nothing else would resolve what it needs.
     requires io.netty.buffer;

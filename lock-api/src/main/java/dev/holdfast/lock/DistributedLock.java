@@ -4,7 +4,6 @@ import dev.holdfast.lock.engine.Checks;
 import dev.holdfast.lock.engine.LockEngine;
 import dev.holdfast.lock.engine.ScopedHold;
 import dev.holdfast.lock.engine.Settings;
-import dev.holdfast.lock.memory.MemoryBackend;
 import dev.holdfast.lock.spi.LockBackend;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -51,7 +50,7 @@ public interface DistributedLock extends AutoCloseable {
 
     /** Returns a lock with a store of its own in this JVM. It excludes only the threads that share it. */
     static DistributedLock inMemory() {
-        return over(new MemoryBackend());
+        return over(LockBackend.inMemory());
     }
 
     /** Returns a builder of a lock over {@code backend}. */

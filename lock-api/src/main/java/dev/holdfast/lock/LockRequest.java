@@ -2,6 +2,7 @@ package dev.holdfast.lock;
 
 import dev.holdfast.lock.engine.Checks;
 import dev.holdfast.lock.engine.Words;
+import dev.holdfast.lock.spi.Arguments;
 import java.time.Duration;
 import java.util.Collection;
 import java.util.List;
@@ -74,7 +75,7 @@ public final class LockRequest {
      * @param keys from 1 to 1,000 distinct keys; repeats count once
      */
     public static LockRequest allOf(Collection<String> keys) {
-        List<String> sorted = Checks.present("keys", keys).stream()
+        List<String> sorted = Arguments.present("keys", keys).stream()
                 .map(Checks::key)
                 .distinct()
                 .sorted()
@@ -176,7 +177,7 @@ public final class LockRequest {
 
     @Override
     public String toString() {
-        String key = Words.quote(keys.get(0));
+        String key = Arguments.quote(keys.get(0));
         return switch (mode) {
             case EXCLUSIVE -> keys.size() == 1 ? key : key + " and " + (keys.size() - 1) + " more";
             case SHARED -> key + " (shared)";

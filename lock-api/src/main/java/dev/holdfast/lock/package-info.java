@@ -1,4 +1,4 @@
-/** A distributed lock over Redis, ZooKeeper or SQL. Start at {@link dev.holdfast.lock.DistributedLock}. */
+/** A distributed lock over Redis, ZooKeeper, SQL or MongoDB. Start at {@link dev.holdfast.lock.DistributedLock}. */
 @NullMarked
 package dev.holdfast.lock;
 

@@ -1,5 +1,6 @@
 package dev.holdfast.lock.engine;
 
+import com.google.errorprone.annotations.concurrent.GuardedBy;
 import dev.holdfast.lock.spi.Threads;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
@@ -8,8 +9,13 @@ import org.jspecify.annotations.Nullable;
 final class Alarm {
     private static final long LONGEST_SLEEP = TimeUnit.MILLISECONDS.toNanos(500);
 
+    @GuardedBy("this")
     private @Nullable Runnable task;
+
+    @GuardedBy("this")
     private long time = System.nanoTime() + LONGEST_SLEEP;
+
+    @GuardedBy("this")
     private boolean closed;
 
     Alarm(Threads threads) {

@@ -7,6 +7,7 @@ import dev.holdfast.lock.LockInterruptedException;
 import dev.holdfast.lock.LockRequest;
 import dev.holdfast.lock.LockStoreException;
 import dev.holdfast.lock.LockTimeoutException;
+import dev.holdfast.lock.spi.Arguments;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
@@ -162,8 +163,8 @@ final class Call extends TimerQueue.Item {
     /** Ends a blocking call whose thread was interrupted, whether or not it has begun. */
     void interrupt() {
         String key = nextKey();
-        Supplier<RuntimeException> interrupted =
-                () -> new LockInterruptedException(key, Words.quote(key) + " not acquired: the thread was interrupted");
+        Supplier<RuntimeException> interrupted = () ->
+                new LockInterruptedException(key, Arguments.quote(key) + " not acquired: the thread was interrupted");
         if (hasQueued) {
             end(null);
         }
@@ -320,7 +321,8 @@ final class Call extends TimerQueue.Item {
     }
 
     private String notAcquired(long by) {
-        return Words.quote(nextKey()) + " not acquired in " + Words.ofNanos(by - start) + " on " + engine.links.name();
+        return Arguments.quote(nextKey()) + " not acquired in " + Words.ofNanos(by - start) + " on "
+                + engine.links.name();
     }
 
     private void open(long now) {

@@ -1,6 +1,7 @@
 package dev.holdfast.lock.engine;
 
 import dev.holdfast.lock.LockException;
+import dev.holdfast.lock.spi.Arguments;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
@@ -34,14 +35,16 @@ final class Calls {
                 && (waiting >= MAX_WAITING + RESERVE || engine.lines.callsOn(key) >= SHORT_LINE);
         return full
                 ? new LockException(
-                        key, Words.quote(key) + " not acquired: " + waiting + " calls wait already, the limit", null)
+                        key,
+                        Arguments.quote(key) + " not acquired: " + waiting + " calls wait already, the limit",
+                        null)
                 : null;
     }
 
     /** May be called without the guard. */
     void checkOpen(String key) {
         if (closing) {
-            throw closed(Checks.present("key", key));
+            throw closed(Arguments.present("key", key));
         }
     }
 
@@ -88,6 +91,6 @@ final class Calls {
     }
 
     private static IllegalStateException closed(String key) {
-        return new IllegalStateException("The lock is closed, so " + Words.quote(key) + " is out of reach");
+        return new IllegalStateException("The lock is closed, so " + Arguments.quote(key) + " is out of reach");
     }
 }

@@ -2,8 +2,8 @@ package dev.holdfast.lock.engine;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.holdfast.lock.spi.Arguments;
 import java.time.Duration;
-import org.jspecify.annotations.Nullable;
 
 /** Refuses bad arguments, naming the value and the bound. */
 public final class Checks {
@@ -15,37 +15,30 @@ public final class Checks {
 
     private Checks() {}
 
-    public static <T> T present(String name, @Nullable T value) {
-        if (value == null) {
-            throw new IllegalArgumentException(name + " is null, but must be given");
-        }
-        return value;
-    }
-
     public static String key(String key) {
         return text("key", key, MAX_KEY_BYTES);
     }
 
     public static String text(String name, String text, int maxBytes) {
-        if (present(name, text).isBlank()) {
-            throw new IllegalArgumentException(name + " is " + Words.quote(text) + ", but must not be blank");
+        if (Arguments.present(name, text).isBlank()) {
+            throw new IllegalArgumentException(name + " is " + Arguments.quote(text) + ", but must not be blank");
         }
         return wellFormed(name, text, maxBytes);
     }
 
     static String wellFormed(String name, String text, int maxBytes) {
-        present(name, text);
+        Arguments.present(name, text);
         for (int i = 0; i < text.length(); ) {
             int c = text.codePointAt(i);
             if (c >= Character.MIN_SURROGATE && c <= Character.MAX_SURROGATE) {
-                throw new IllegalArgumentException(name + " " + Words.quote(text)
+                throw new IllegalArgumentException(name + " " + Arguments.quote(text)
                         + " has an unpaired surrogate at index " + i + ", but must be well-formed");
             }
             i += Character.charCount(c);
         }
         if (text.length() > maxBytes / 3 && text.getBytes(UTF_8).length > maxBytes) {
-            throw new IllegalArgumentException(name + " " + Words.quote(text) + " has " + text.getBytes(UTF_8).length
-                    + " UTF-8 bytes, but must have at most " + maxBytes);
+            throw new IllegalArgumentException(name + " " + Arguments.quote(text) + " has "
+                    + text.getBytes(UTF_8).length + " UTF-8 bytes, but must have at most " + maxBytes);
         }
         return text;
     }
@@ -60,7 +53,7 @@ public final class Checks {
 
     /** Returns a time to wait in nanoseconds. */
     static long waitNanos(String name, Duration wait) {
-        if (present(name, wait).isNegative()) {
+        if (Arguments.present(name, wait).isNegative()) {
             throw new IllegalArgumentException(name + " is " + Words.of(wait) + ", but must be at least 0");
         }
         return waitNanos(wait);
@@ -71,7 +64,7 @@ public final class Checks {
     }
 
     public static Duration between(String name, Duration value, Duration min, Duration max) {
-        if (present(name, value).compareTo(min) < 0 || value.compareTo(max) > 0) {
+        if (Arguments.present(name, value).compareTo(min) < 0 || value.compareTo(max) > 0) {
             throw outside(name, Words.of(value), Words.of(min), Words.of(max));
         }
         return value;

@@ -5,6 +5,7 @@ import dev.holdfast.lock.LockInterruptedException;
 import dev.holdfast.lock.LockLostException;
 import dev.holdfast.lock.LockRequest;
 import dev.holdfast.lock.LockStoreException;
+import dev.holdfast.lock.spi.Arguments;
 import java.lang.ref.Reference;
 import java.time.Duration;
 import java.util.Collections;
@@ -44,9 +45,9 @@ final class Handle implements LockHandle {
 
     @Override
     public long fencingToken(String key) {
-        int index = Collections.binarySearch(request.keys(), Checks.present("key", key));
+        int index = Collections.binarySearch(request.keys(), Arguments.present("key", key));
         if (index < 0) {
-            throw new IllegalArgumentException("key is " + Words.quote(key) + ", but the handle holds " + request);
+            throw new IllegalArgumentException("key is " + Arguments.quote(key) + ", but the handle holds " + request);
         }
         return ownership.holds.get(index).token;
     }
@@ -146,7 +147,7 @@ final class Handle implements LockHandle {
     }
 
     private void await(Hold hold, CompletableFuture<Boolean> answer, long deadline) {
-        String failed = Words.quote(hold.key()) + " not confirmed on " + engine.links.name() + ": ";
+        String failed = Arguments.quote(hold.key()) + " not confirmed on " + engine.links.name() + ": ";
         try {
             engine.environment.await(answer, deadline);
         } catch (InterruptedException e) {

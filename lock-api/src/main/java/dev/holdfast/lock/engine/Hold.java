@@ -3,6 +3,7 @@ package dev.holdfast.lock.engine;
 import dev.holdfast.lock.ClaimInfo;
 import dev.holdfast.lock.LockLostException;
 import dev.holdfast.lock.LockRequest;
+import dev.holdfast.lock.spi.Arguments;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -136,7 +137,7 @@ final class Hold extends TimerQueue.Item {
     LockLostException lossBecause(String reason, @Nullable Throwable cause) {
         return new LockLostException(
                 key(),
-                Words.quote(key()) + " was lost on " + engine.links.name() + " after "
+                Arguments.quote(key()) + " was lost on " + engine.links.name() + " after "
                         + Words.ofNanos(engine.now() - since) + ", with token " + token + ": " + reason,
                 cause);
     }

@@ -3,6 +3,7 @@ package dev.holdfast.lock.engine;
 import dev.holdfast.lock.LockLostException;
 import dev.holdfast.lock.LockMode;
 import dev.holdfast.lock.LockRequest;
+import dev.holdfast.lock.spi.Arguments;
 import java.lang.ref.Reference;
 import java.lang.ref.ReferenceQueue;
 import java.lang.ref.WeakReference;
@@ -148,7 +149,8 @@ final class Holds {
     }
 
     private static IllegalStateException refusal(Hold hold, String reason) {
-        return new IllegalStateException("This thread holds " + Words.quote(hold.key()) + " already, and " + reason);
+        return new IllegalStateException(
+                "This thread holds " + Arguments.quote(hold.key()) + " already, and " + reason);
     }
 
     /** Returns a holder's lost hold, or forgets it if nobody has it any more. */

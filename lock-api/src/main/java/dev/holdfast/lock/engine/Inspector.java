@@ -4,6 +4,7 @@ import dev.holdfast.lock.ClaimInfo;
 import dev.holdfast.lock.KeyStatus;
 import dev.holdfast.lock.LockInterruptedException;
 import dev.holdfast.lock.LockStoreException;
+import dev.holdfast.lock.spi.Arguments;
 import dev.holdfast.lock.spi.LockStore;
 import java.util.Comparator;
 import java.util.List;
@@ -80,14 +81,15 @@ final class Inspector {
             throw cause instanceof UnsupportedOperationException unsupported ? unsupported : failure(key, verb, cause);
         } catch (InterruptedException e) {
             Thread.currentThread().interrupt();
-            throw new LockInterruptedException(key, Words.quote(key) + " may not have been " + verb + ": interrupted");
+            throw new LockInterruptedException(
+                    key, Arguments.quote(key) + " may not have been " + verb + ": interrupted");
         }
     }
 
     private LockStoreException failure(String key, String verb, @Nullable Throwable cause) {
         return new LockStoreException(
                 key,
-                Words.quote(key) + " may not have been " + verb + " on " + engine.links.name() + ": "
+                Arguments.quote(key) + " may not have been " + verb + " on " + engine.links.name() + ": "
                         + EngineState.trouble(cause),
                 cause);
     }

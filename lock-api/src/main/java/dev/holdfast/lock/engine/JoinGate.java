@@ -1,5 +1,6 @@
 package dev.holdfast.lock.engine;
 
+import com.google.errorprone.annotations.concurrent.GuardedBy;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -8,8 +9,12 @@ import org.jspecify.annotations.Nullable;
  * ends before that call has begun shuts the gate, and then needs no leave.
  */
 final class JoinGate {
+    @GuardedBy("this")
     private boolean shut;
+
+    @GuardedBy("this")
     private boolean entered;
+
     private volatile boolean passed;
 
     /** Makes the call and returns its result, or returns null if the gate is shut. */

@@ -9,6 +9,7 @@ import dev.holdfast.lock.LockRequest;
 import dev.holdfast.lock.LockStats;
 import dev.holdfast.lock.LockStoreException;
 import dev.holdfast.lock.LockTimeoutException;
+import dev.holdfast.lock.spi.Arguments;
 import dev.holdfast.lock.spi.LockBackend;
 import java.time.Duration;
 import java.util.Iterator;
@@ -175,7 +176,7 @@ public final class LockEngine implements DistributedLock {
 
     @Override
     public void checkSupported(LockRequest request) {
-        Checks.present("request", request);
+        Arguments.present("request", request);
         Link link = engine.links.current();
         if (link != null) {
             link.store.checkSupported(request);
@@ -184,7 +185,7 @@ public final class LockEngine implements DistributedLock {
 
     @Override
     public void addListener(LockListener listener) {
-        engine.events.addFirst(Checks.present("listener", listener));
+        engine.events.addFirst(Arguments.present("listener", listener));
     }
 
     @Override

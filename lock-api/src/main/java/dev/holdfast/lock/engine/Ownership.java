@@ -6,6 +6,7 @@ import dev.holdfast.lock.LockEvent.Kind;
 import dev.holdfast.lock.LockLostException;
 import dev.holdfast.lock.LockRequest;
 import dev.holdfast.lock.LockStoreException;
+import dev.holdfast.lock.spi.Arguments;
 import java.lang.ref.WeakReference;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -137,7 +138,7 @@ final class Ownership {
     }
 
     void storeError(String key, String verb, @Nullable Throwable cause) {
-        String message = Words.quote(key) + " not " + verb + " yet on " + engine.links.name() + ": "
+        String message = Arguments.quote(key) + " not " + verb + " yet on " + engine.links.name() + ": "
                 + EngineState.trouble(cause);
         engine.events.emit(
                 Kind.STORE_ERROR, request, waited, engine.now() - since, new LockStoreException(key, message, cause));
@@ -151,7 +152,7 @@ final class Ownership {
                     "The handle of {} was dropped without close(), so the key stays held until the lock is closed."
                             + " It was taken by thread {}{}",
                     request,
-                    Words.quote(thread),
+                    Arguments.quote(thread),
                     site.stream().map(frame -> "\n\tat " + frame).collect(joining())));
         }
     }

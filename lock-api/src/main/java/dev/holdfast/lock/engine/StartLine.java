@@ -1,5 +1,6 @@
 package dev.holdfast.lock.engine;
 
+import dev.holdfast.lock.spi.Arguments;
 import dev.holdfast.lock.spi.LockStore;
 import dev.holdfast.lock.spi.StoreReport;
 import java.util.Optional;
@@ -14,7 +15,7 @@ final class StartLine {
         EngineState.LOG.info(
                 "Holdfast locks on {}, with {} and a lease of {}{}",
                 report.map(found -> found.server() + ", in " + found.place()).orElseGet(store::name),
-                settings.namespace().isEmpty() ? "no namespace" : "namespace " + Words.quote(settings.namespace()),
+                settings.namespace().isEmpty() ? "no namespace" : "namespace " + Arguments.quote(settings.namespace()),
                 Words.of(report.map(StoreReport::lease).orElse(settings.lease())),
                 report.map(found -> ". A grant survives " + found.survives()).orElse(""));
         report.ifPresent(found -> found.warnings().forEach(warning -> EngineState.LOG.warn("{}", warning)));

@@ -3,27 +3,10 @@ package dev.holdfast.lock.engine;
 import java.math.BigDecimal;
 import java.math.RoundingMode;
 import java.time.Duration;
-import java.util.HexFormat;
 
-/** Keys and durations as they stand in messages. */
+/** Durations as they stand in messages. */
 public final class Words {
-    private static final int MAX_QUOTED = 200;
-
     private Words() {}
-
-    /** Quotes a user's text so that it stays one short piece of one log line. */
-    public static String quote(String text) {
-        StringBuilder quoted = new StringBuilder("\"");
-        text.codePoints().limit(MAX_QUOTED).forEach(c -> {
-            switch (Character.getType(c)) {
-                case Character.CONTROL, Character.SURROGATE, Character.LINE_SEPARATOR, Character.PARAGRAPH_SEPARATOR ->
-                    quoted.append("\\u").append(HexFormat.of().toHexDigits((char) c));
-                default -> quoted.append(c == '"' || c == '\\' ? "\\" : "").appendCodePoint(c);
-            }
-        });
-        return quoted.append(text.codePointCount(0, text.length()) > MAX_QUOTED ? "\"..." : "\"")
-                .toString();
-    }
 
     /** Returns {@code 250 ms}, {@code 41.5 s}, {@code 24 h} and the like. */
     public static String of(Duration duration) {

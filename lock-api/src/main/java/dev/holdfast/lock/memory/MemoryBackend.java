@@ -2,6 +2,7 @@ package dev.holdfast.lock.memory;
 
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
+import com.google.errorprone.annotations.concurrent.GuardedBy;
 import dev.holdfast.lock.KeyStatus;
 import dev.holdfast.lock.spi.Claim;
 import dev.holdfast.lock.spi.Line;
@@ -29,7 +30,11 @@ public final class MemoryBackend implements LockBackend {
     private final LongSupplier epochMicros;
     private final Map<String, Claim> joined = new ConcurrentHashMap<>();
     private final ReentrantLock mutex = new ReentrantLock();
+
+    @GuardedBy("mutex")
     private final Map<Name, Line> lines = new LinkedHashMap<>(16, 0.75f, true);
+
+    @GuardedBy("mutex")
     private long lastToken;
 
     private record Name(String namespace, String key) {}
@@ -85,6 +90,7 @@ public final class MemoryBackend implements LockBackend {
         return result;
     }
 
+    @GuardedBy("mutex")
     private <T> T apply(Name name, Function<Line, T> operation, List<Line.Entry> handedOver) {
         Line line = lines.computeIfAbsent(name, unused -> new Line(List.of(), lastToken));
         line.advanceTo(epochMicros.getAsLong());

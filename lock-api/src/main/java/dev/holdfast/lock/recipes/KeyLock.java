@@ -5,6 +5,7 @@ import dev.holdfast.lock.LockHandle;
 import dev.holdfast.lock.LockInterruptedException;
 import dev.holdfast.lock.LockRequest;
 import dev.holdfast.lock.LockStoreException;
+import dev.holdfast.lock.spi.Arguments;
 import java.time.Duration;
 import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
@@ -44,7 +45,7 @@ public final class KeyLock implements Lock {
 
     private KeyLock(DistributedLock client, LockRequest request, boolean confirms) {
         this.confirms = confirms;
-        this.client = Objects.requireNonNull(client, "client");
+        this.client = Arguments.present("client", client);
         this.request = Objects.requireNonNull(request, "request");
     }
 

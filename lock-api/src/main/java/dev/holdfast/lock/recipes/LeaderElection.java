@@ -4,6 +4,7 @@ import dev.holdfast.lock.DistributedLock;
 import dev.holdfast.lock.LockException;
 import dev.holdfast.lock.LockHandle;
 import dev.holdfast.lock.LockRequest;
+import dev.holdfast.lock.spi.Arguments;
 import dev.holdfast.lock.spi.Threads;
 import java.time.Duration;
 import java.time.temporal.ChronoUnit;
@@ -87,7 +88,7 @@ public final class LeaderElection implements AutoCloseable {
     }
 
     private LeaderElection(DistributedLock client, String key, Task task) {
-        this.client = Objects.requireNonNull(client, "client");
+        this.client = Arguments.present("client", client);
         this.task = Objects.requireNonNull(task, "task");
         this.request = LockRequest.exclusive(key);
         this.candidacy = client.acquireAsync(request, FOREVER);

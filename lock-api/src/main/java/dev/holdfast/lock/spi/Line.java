@@ -19,7 +19,7 @@ import org.jspecify.annotations.Nullable;
  * The rules of one key's line, for a store that can only read a record and replace it atomically: load the entries,
  * {@link #advanceTo} the store's time, apply operations, and save {@link #entries()} and {@link #lastToken()}.
  *
- * <p>These rules are part of the SQL backend's stored format 1, since every client replays a row's journal by them. Two
+ * <p>These rules are part of stored format 1 on SQL and MongoDB, since every client replays a row's journal by them. Two
  * releases with different rules would read different holders from one row. A change to who is granted, when, or with
  * which token therefore needs a format 2 and a rolling path to it.
  *

@@ -1,8 +1,15 @@
 package dev.holdfast.lock.spi;
 
+import dev.holdfast.lock.memory.MemoryBackend;
+
 /** Says which store keeps the locks, and how to reach it. It holds no resources until a lock is built over it. */
 @FunctionalInterface
 public interface LockBackend {
+
+    /** Returns a store of its own in this JVM. It excludes only the locks that are built over the same result. */
+    static LockBackend inMemory() {
+        return new MemoryBackend();
+    }
 
     /**
      * Connects, and checks that the store can be used. It takes a bounded time, and leaves nothing open if it fails.

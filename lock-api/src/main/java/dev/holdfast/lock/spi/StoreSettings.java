@@ -19,4 +19,21 @@ public record StoreSettings(
         Duration lease,
         Duration waitingLease,
         Duration storeTimeout,
-        boolean strictOrder) {}
+        boolean strictOrder) {
+
+    /** Returns how long a connection may be silent before it is given up: the store timeout, from a second to the lease. */
+    public Duration patience() {
+        return bounded(storeTimeout);
+    }
+
+    /** Is {@link #patience()} for a request about one claim, whose call may have asked for longer. */
+    public Duration patience(Claim claim) {
+        return bounded(claim.storeTimeout()
+                .filter(own -> own.compareTo(storeTimeout) > 0)
+                .orElse(storeTimeout));
+    }
+
+    private Duration bounded(Duration timeout) {
+        return Duration.ofMillis(Math.max(1_000, Math.min(timeout.toMillis(), lease.toMillis())));
+    }
+}

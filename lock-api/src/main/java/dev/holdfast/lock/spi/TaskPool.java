@@ -1,5 +1,6 @@
 package dev.holdfast.lock.spi;
 
+import com.google.errorprone.annotations.concurrent.GuardedBy;
 import java.util.LinkedList;
 import java.util.Queue;
 import java.util.concurrent.Executor;
@@ -17,10 +18,16 @@ final class TaskPool implements Executor {
     private final int capacity;
 
     @SuppressWarnings("JdkObsolete") // an ArrayDeque that fails to grow loses all that it holds
+    @GuardedBy("this")
     private final Queue<Runnable> tasks = new LinkedList<>();
 
+    @GuardedBy("this")
     private int threads;
+
+    @GuardedBy("this")
     private int idle;
+
+    @GuardedBy("this")
     private boolean closed;
 
     TaskPool(ThreadFactory factory, int size, int capacity) {

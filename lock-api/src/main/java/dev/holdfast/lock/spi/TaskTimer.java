@@ -1,5 +1,6 @@
 package dev.holdfast.lock.spi;
 
+import com.google.errorprone.annotations.concurrent.GuardedBy;
 import java.util.PriorityQueue;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
@@ -7,8 +8,14 @@ import org.jspecify.annotations.Nullable;
 /** The timer of {@link Threads}. Its monitor guards all state, and a periodic task never leaves the queue. */
 final class TaskTimer {
     private final Threads threads;
+
+    @GuardedBy("this")
     private final PriorityQueue<Entry> entries = new PriorityQueue<>((a, b) -> Long.signum(a.due - b.due));
+
+    @GuardedBy("this")
     private boolean started;
+
+    @GuardedBy("this")
     private boolean closed;
 
     private static final class Entry {

@@ -3,12 +3,18 @@ package dev.holdfast.lock.spi;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
+import dev.holdfast.lock.LockInterruptedException;
+import dev.holdfast.lock.LockStoreException;
 import java.time.Duration;
 import java.util.Set;
+import java.util.concurrent.Callable;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArraySet;
+import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Executor;
 import java.util.concurrent.ThreadFactory;
+import java.util.concurrent.TimeoutException;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -89,6 +95,48 @@ public final class Threads implements AutoCloseable {
      */
     public void loop(String role, Round round) {
         factory(role).newThread(() -> repeat(round)).start();
+    }
+
+    /**
+     * Opens a store on a thread of the group, so that a client library can neither hold the caller nor inherit from it. If
+     * that fails, the group is closed. What is opened too late is closed too.
+     *
+     * @param store its name, for messages
+     * @throws ExecutionException with what {@code opening} threw
+     * @throws LockStoreException once {@code limit} has passed
+     * @throws LockInterruptedException if the caller is interrupted. Its flag stays set
+     */
+    public <T extends AutoCloseable> T open(String store, Duration limit, Callable<T> opening)
+            throws ExecutionException {
+        CompletableFuture<T> opened = new CompletableFuture<>();
+        run(() -> {
+            try {
+                T result = opening.call();
+                if (!opened.complete(result)) {
+                    result.close();
+                }
+            } catch (Throwable e) {
+                opened.completeExceptionally(e);
+            }
+        });
+        try {
+            return opened.get(limit.toNanos(), NANOSECONDS);
+        } catch (ExecutionException e) {
+            close();
+            throw e;
+        } catch (TimeoutException | InterruptedException e) {
+            if (e instanceof InterruptedException) {
+                Thread.currentThread().interrupt();
+            }
+            if (!opened.cancel(false) && !opened.isCompletedExceptionally()) {
+                return opened.join();
+            }
+            interrupt();
+            factory("close").newThread(this::close).start();
+            throw e instanceof InterruptedException
+                    ? new LockInterruptedException("", "Interrupted while connecting to " + store)
+                    : new LockStoreException("", "No answer from " + store + " in " + limit.toMillis() + " ms", e);
+        }
     }
 
     /** Interrupts every thread of the group. Beware that an interrupt in its file I/O corrupts embedded H2. */

@@ -1,5 +1,6 @@
 package dev.holdfast.lock.jdbc;
 
+import dev.holdfast.lock.spi.Arguments;
 import java.sql.Connection;
 import java.sql.SQLException;
 import javax.sql.DataSource;
@@ -46,6 +47,14 @@ final class CallersTransaction {
             return (Boolean) manager.getMethod("hasResource", Object.class).invoke(null, target);
         } catch (ReflectiveOperationException noSpring) {
             return false;
+        }
+    }
+
+    /** Refuses a connection on which each statement is a transaction of its own. */
+    static void require(Connection connection, String what) throws SQLException {
+        if (Arguments.present("connection", connection).getAutoCommit()) {
+            throw new IllegalArgumentException("connection is in auto-commit, but " + what
+                    + " lasts only as long as a transaction: call setAutoCommit(false) first");
         }
     }
 }

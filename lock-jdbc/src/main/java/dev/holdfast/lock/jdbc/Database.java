@@ -14,9 +14,6 @@ import java.util.concurrent.TimeUnit;
  * finish, then breaks the connections that are still borrowed and interrupts whoever waits for one.
  */
 final class Database implements AutoCloseable {
-    /** The most rows in one statement. */
-    static final int BATCH = 256;
-
     private static final long MILLIS_TO_FINISH = 250;
 
     final Pool pool;
@@ -39,7 +36,7 @@ final class Database implements AutoCloseable {
 
     /** Does some work in auto-commit. */
     <T> T call(long millis, Work<T> work) throws SQLException {
-        try (Borrowed taken = pool.borrow(true, millis)) {
+        try (BorrowedConnection taken = pool.borrow(true, millis)) {
             try {
                 return work.on(taken.connection);
             } catch (Throwable e) {
@@ -50,7 +47,7 @@ final class Database implements AutoCloseable {
     }
 
     /** Discards a connection that is broken, leads to a server that cannot write, or may be half-way through a reply. */
-    void failed(Borrowed taken, Throwable failure) {
+    void failed(BorrowedConnection taken, Throwable failure) {
         if (!(failure instanceof SQLException sql) || failure instanceof SQLNonTransientConnectionException) {
             taken.discard();
         } else if (dialect.isReadOnly(sql)) {
@@ -74,6 +71,12 @@ final class Database implements AutoCloseable {
 
     @Override
     public void close() {
+        disconnect();
+        threads.close();
+    }
+
+    /** Closes all but the threads. */
+    void disconnect() {
         closing.countDown();
         boolean interrupted = Thread.interrupted();
         try {
@@ -90,7 +93,6 @@ final class Database implements AutoCloseable {
         pool.borrowed.forEach(
                 taken -> threads.factory("close").newThread(taken::discard).start());
         threads.factory("close").newThread(pool::close).start();
-        threads.close();
         if (interrupted) {
             Thread.currentThread().interrupt();
         }

@@ -1,19 +1,22 @@
 package dev.holdfast.lock.jdbc;
 
-import dev.holdfast.lock.spi.Claim;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.holdfast.lock.spi.Journal;
 import java.sql.Connection;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.SQLNonTransientConnectionException;
 import java.sql.SQLTransientException;
-import java.time.Duration;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** What differs between the databases, for one table. Times are microseconds since the epoch, on the database's clock. */
 abstract sealed class Dialect permits PostgresDialect, MySqlDialect, H2Dialect {
+    static final String ROW_COLUMNS = "id, version, base, claims, journal";
 
     private static final String READ_ONLY = "25006";
 
@@ -40,6 +43,12 @@ abstract sealed class Dialect permits PostgresDialect, MySqlDialect, H2Dialect {
     /** Returns an expression for a time no earlier than the start of the statement. */
     abstract String now();
 
+    /** Returns the SQL that locks rows. A database without it serves the version column alone. */
+    RowLocks rowLocks() {
+        throw new UnsupportedOperationException(
+                name() + " has no row locks. Use the version column, JdbcBackend.of(...)");
+    }
+
     /** Returns whether a thread may be interrupted inside the driver. */
     boolean survivesInterrupts() {
         return true;
@@ -47,7 +56,14 @@ abstract sealed class Dialect permits PostgresDialect, MySqlDialect, H2Dialect {
 
     /** Returns whether a statement changed nothing, and may work if it is sent again. */
     boolean isCollision(SQLException failure) {
-        return Sql.isCollision(failure);
+        return isCollisionOnAny(failure);
+    }
+
+    /** Returns whether a database whose dialect is not known undid a statement because it collided with another. */
+    static boolean isCollisionOnAny(SQLException failure) {
+        return Sql.state(failure).equals("40001")
+                || PostgresDialect.isDeadlock(failure)
+                || MySqlDialect.isChangedSinceRead(failure);
     }
 
     /** Returns whether a statement gave up waiting for a row. */
@@ -62,11 +78,10 @@ abstract sealed class Dialect permits PostgresDialect, MySqlDialect, H2Dialect {
     }
 
     /** Returns whether a failure is of the moment, and says nothing against the set-up. */
-    final boolean isPassing(SQLException failure) {
-        return Sql.state(failure).matches("(08|40|53|57|58|70|90067|25S03).*")
+    boolean isPassing(SQLException failure) {
+        return Sql.state(failure).matches("(08|25S03|40|53|57|58|70).*")
                 || failure instanceof SQLTransientException
                 || failure instanceof SQLNonTransientConnectionException
-                || MySqlDialect.isOverQuota(failure)
                 || isReadOnly(failure)
                 || isCollision(failure)
                 || isLockTimeout(failure);
@@ -74,7 +89,8 @@ abstract sealed class Dialect permits PostgresDialect, MySqlDialect, H2Dialect {
 
     /** Returns whether a password is wrong, or a database, a table or a permission is missing. */
     static boolean isRefusal(SQLException failure) {
-        return Sql.state(failure).matches("(28|3D|3F|42|90079).*") && !MySqlDialect.isOverQuota(failure);
+        return (Sql.state(failure).matches("(28|3D|3F|42).*") && !MySqlDialect.isOverQuota(failure))
+                || H2Dialect.isMissingSchema(failure);
     }
 
     /** Returns an expression that says whether the server has been made read-only, for {@link #checkWritable}. */
@@ -117,9 +133,22 @@ abstract sealed class Dialect permits PostgresDialect, MySqlDialect, H2Dialect {
                 name);
     }
 
+    /** Throws an {@link IllegalStateException} unless a key whose row has been written twice can have only that one. */
+    final boolean requireOneRow(Connection connection, Schema.Kind kind, Journal.Key key) throws SQLException {
+        if (allowsSecondRow(connection, kind, key)) {
+            throw new IllegalStateException(
+                    "the table has no primary key on id alone, so a key could have two rows and two holders");
+        }
+        return true;
+    }
+
+    final int delete(Connection connection, Journal.Key trial) throws SQLException {
+        return Sql.update(connection, "DELETE FROM " + table + " WHERE id = ?", trial.id());
+    }
+
     /** Returns whether a key whose row has been written twice has, or could get, a second row. */
-    boolean allowsSecondRow(Connection connection, Schema.Kind kind, RowKey key) throws SQLException {
-        return Sql.numbers(connection, "SELECT COUNT(*) FROM " + table + " WHERE id = ?", key.id)
+    boolean allowsSecondRow(Connection connection, Schema.Kind kind, Journal.Key key) throws SQLException {
+        return Sql.numbers(connection, "SELECT COUNT(*) FROM " + table + " WHERE id = ?", key.id())
                         .get(0)
                 > 1;
     }
@@ -138,15 +167,15 @@ abstract sealed class Dialect permits PostgresDialect, MySqlDialect, H2Dialect {
     // The version column. Each statement is a transaction of its own.
 
     /**
-     * Adds to the journals of some rows in one atomic statement, as {@link Append} describes.
+     * Adds to the journals of some rows in one atomic statement, as {@link Journal.Append} describes.
      *
      * @param appends in the order of their ids, so that two statements cannot deadlock
      * @param durable false if a crash of the database may lose the write
      * @param waitMillis how long to wait for a row, which the database may round
      * @return the rows as they were after it, or later. If an id comes twice, the last counts
      */
-    abstract List<LineRow> append(Connection connection, List<Append> appends, boolean durable, long waitMillis)
-            throws SQLException;
+    abstract List<Journal.Row> append(
+            Connection connection, List<Journal.Append> appends, boolean durable, long waitMillis) throws SQLException;
 
     /** Returns how long {@link #append} may really wait for a row. */
     long longestWait(long waitMillis) {
@@ -155,7 +184,7 @@ abstract sealed class Dialect permits PostgresDialect, MySqlDialect, H2Dialect {
 
     /** Returns the ids that a write would wait for: rows that are locked, or else missing ones whose place may be. */
     final Set<String> locked(Connection connection, List<String> ids) throws SQLException {
-        String select = "SELECT id FROM " + table + " WHERE " + among(ids) + " LIMIT " + Database.BATCH;
+        String select = "SELECT id FROM " + table + " WHERE " + among(ids) + " LIMIT " + Journal.BATCH;
         List<String> free =
                 Sql.ifAllowed(connection, select + " FOR UPDATE SKIP LOCKED", row -> row.getString(1), ids.toArray());
         Set<String> locked = new HashSet<>(Sql.texts(connection, select, ids.toArray()));
@@ -180,79 +209,23 @@ abstract sealed class Dialect permits PostgresDialect, MySqlDialect, H2Dialect {
         return "id IN (" + Sql.repeat("?", ", ", ids.size()) + ")";
     }
 
-    // Row locks. Each statement is part of an open transaction.
-
-    /** Returns how long the database keeps an idle transaction when it is asked for {@code lease}, at least. */
-    Duration idleLimit(Duration lease) {
-        return lease;
+    /** Returns a row's first five columns, which are {@link #ROW_COLUMNS}. */
+    static Journal.Row row(ResultSet row) throws SQLException {
+        return new Journal.Row(row.getString(1), row.getLong(2), row.getString(3), row.getString(4), row.getString(5));
     }
 
-    /** Readies a session for {@link #begin}. The result is closed after its last transaction. */
-    abstract Undo prepareSession(Connection connection, Duration lease) throws SQLException;
-
-    /** Starts a transaction in READ COMMITTED, which the database ends if it is idle for {@code lease}. */
-    abstract void begin(Connection connection, Duration lease) throws SQLException;
-
-    /** Returns a locking clause that waits for a second at most. */
-    String forUpdate() {
-        return "FOR UPDATE";
+    /** Returns the three values to bind for a key. */
+    static Object[] values(Journal.Key key) {
+        return new Object[] {
+            key.id(), key.namespace().getBytes(UTF_8), key.key().getBytes(UTF_8)
+        };
     }
 
-    /** Returns by how many milliseconds the database may overrun the limit of a wait for a row. */
-    long overrunMillis() {
-        return 0;
-    }
-
-    /** Makes up for a locking clause that does not wait. */
-    void pauseAfterLockTimeout() {}
-
-    /** Inserts a key's row unless it is there, waiting for a second at most. */
-    abstract void insertRow(Connection connection, RowKey key) throws SQLException;
-
-    /**
-     * Locks a key's row in a user's transaction, and inserts it if it is missing. It takes no snapshot that outlasts it
-     * where the database allows that, and leaves the transaction usable if it times out.
-     *
-     * @return false if it timed out
-     */
-    abstract boolean lockOrInsert(Connection connection, RowKey key, long waitMillis) throws SQLException;
-
-    /** Gives a locked row its next token, from a clock that is read now. */
-    long nextToken(Connection connection, RowKey key) throws SQLException {
-        Sql.update(connection, stamp(), key.id);
-        return tokens(connection, key, " FOR UPDATE").get(0);
-    }
-
-    /** Makes the rows that are written until the result is closed count as locked on every node of a cluster. */
-    Undo lockOnAllNodes(Connection connection) throws SQLException {
-        return () -> {};
-    }
-
-    /** Reads the token of a key's row, if it has one, from a server that can still write. */
-    final List<Long> tokens(Connection connection, RowKey key, String lockingClause) throws SQLException {
-        String sql = "SELECT token, " + readOnly() + " FROM " + table + " WHERE id = ?" + lockingClause;
-        return Sql.query(
-                connection,
-                sql,
-                row -> {
-                    checkWritable(row, 2);
-                    return row.getLong(1);
-                },
-                key.id);
-    }
-
-    final String stamp() {
-        return "UPDATE %s SET previous = token, token = GREATEST(token + %s, %s), busy_until = %3$s WHERE id = ?"
-                .formatted(table, Claim.TOKEN_BLOCK, movingNow());
-    }
-
-    /** Is {@link #now} for a statement that need not be the first of its transaction. */
-    String movingNow() {
-        return now();
-    }
-
-    final String insertRow() {
-        return "INSERT INTO " + table
-                + " (id, namespace, lock_key, token, previous, busy_until) VALUES (?, ?, ?, 0, 0, " + movingNow() + ")";
+    /** Returns seven values to bind for each row. */
+    static Object[] values(List<Journal.Append> appends) {
+        return appends.stream()
+                .flatMap(a -> Stream.concat(
+                        Stream.of(values(a.key())), Stream.of(a.busyFor(), a.base(), a.claims(), a.journal())))
+                .toArray();
     }
 }

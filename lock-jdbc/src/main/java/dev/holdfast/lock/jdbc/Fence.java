@@ -1,5 +1,6 @@
 package dev.holdfast.lock.jdbc;
 
+import dev.holdfast.lock.spi.Arguments;
 import java.sql.Connection;
 import java.sql.DatabaseMetaData;
 import java.sql.SQLException;
@@ -56,7 +57,7 @@ public final class Fence {
         if (token < 1) {
             throw new IllegalArgumentException("token is " + token + ", but must be at least 1");
         }
-        Arguments.inTransaction(connection, "a fence");
+        CallersTransaction.require(connection, "a fence");
         DatabaseMetaData database = connection.getMetaData();
         Object[] names = {table.in(database), fenceColumn.in(database), idColumn.in(database)};
         String update = "UPDATE %s SET %s = ? WHERE %s = ? AND (%2$s <= ? OR %2$s IS NULL)".formatted(names);

@@ -1,22 +1,21 @@
 package dev.holdfast.lock.jdbc;
 
+import dev.holdfast.lock.spi.Journal;
 import java.sql.Connection;
 import java.sql.PreparedStatement;
 import java.sql.ResultSet;
 import java.sql.SQLException;
-import java.time.Duration;
 import java.util.List;
-import java.util.concurrent.TimeUnit;
-import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 
-/** H2, embedded or as a server. It cannot end an idle transaction. */
+/** H2, embedded or as a server. */
 final class H2Dialect extends Dialect {
-    private static final int DUPLICATE_KEY = 23505;
+    static final int DUPLICATE_KEY = 23505;
     private static final int LOCK_TIMEOUT = 50200;
     private static final int CANCELLED = 57014;
-    private static final int CONCURRENT_UPDATE = 90131;
-    private static final long POLL_NANOS = 5_000_000;
+    static final int CONCURRENT_UPDATE = 90131;
+    private static final int CONNECTION_BROKEN = 90067;
+    private static final int SCHEMA_NOT_FOUND = 90079;
 
     private static final String APPEND = """
             SELECT %s FROM FINAL TABLE (
@@ -46,19 +45,26 @@ final class H2Dialect extends Dialect {
                 .isEmpty();
     }
 
+    static boolean isMissingSchema(SQLException failure) {
+        return Sql.state(failure).equals(Integer.toString(SCHEMA_NOT_FOUND));
+    }
+
+    @Override
+    boolean isPassing(SQLException failure) {
+        return super.isPassing(failure) || failure.getErrorCode() == CONNECTION_BROKEN;
+    }
+
+    @Override
+    RowLocks rowLocks() {
+        return new H2RowLocks(this);
+    }
+
     @Override
     String now() {
         return micros("CURRENT_TIMESTAMP");
     }
 
-    /** CURRENT_TIMESTAMP stands still in a transaction. */
-    @Override
-    String movingNow() {
-        return "(SELECT " + micros("EXECUTING_STATEMENT_START")
-                + " FROM INFORMATION_SCHEMA.SESSIONS WHERE SESSION_ID = SESSION_ID())";
-    }
-
-    private static String micros(String timestamp) {
+    static String micros(String timestamp) {
         return "CAST(EXTRACT(EPOCH FROM " + timestamp + ") * 1000000 AS BIGINT)";
     }
 
@@ -119,13 +125,13 @@ final class H2Dialect extends Dialect {
 
     /** Its statements look before they insert, so only two at once would both make a row. */
     @Override
-    boolean allowsSecondRow(Connection connection, Schema.Kind kind, RowKey key) throws SQLException {
+    boolean allowsSecondRow(Connection connection, Schema.Kind kind, Journal.Key key) throws SQLException {
         try {
             String copy = kind.columns.replaceAll("version|token|previous|busy_until", "$0 + 1");
             Sql.update(
                     connection,
                     "INSERT INTO %s (%s) SELECT %s FROM %1$s WHERE id = ?".formatted(table, kind.columns, copy),
-                    key.id);
+                    key.id());
             return true;
         } catch (SQLException e) {
             if (e.getErrorCode() != DUPLICATE_KEY) {
@@ -155,79 +161,16 @@ final class H2Dialect extends Dialect {
 
     /** A lone row is waited for as the session says, which is two seconds by default. */
     @Override
-    List<LineRow> append(Connection connection, List<Append> appends, boolean durable, long waitMillis)
+    List<Journal.Row> append(Connection connection, List<Journal.Append> appends, boolean durable, long waitMillis)
             throws SQLException {
-        String sql = APPEND.formatted(LineRow.COLUMNS, table, Sql.repeat(ROW, ", ", appends.size()), now());
+        String sql = APPEND.formatted(ROW_COLUMNS, table, Sql.repeat(ROW, ", ", appends.size()), now());
         Undo wait = appends.size() == 1 ? () -> {} : waitAtMost(connection, waitMillis);
         try (wait) {
-            return Sql.query(connection, sql, LineRow::read, Append.values(appends));
+            return Sql.query(connection, sql, Dialect::row, values(appends));
         }
     }
 
-    @Override
-    Undo prepareSession(Connection connection, Duration lease) throws SQLException {
-        int found = connection.getTransactionIsolation();
-        connection.setTransactionIsolation(Connection.TRANSACTION_READ_COMMITTED);
-        return () -> connection.setTransactionIsolation(found);
-    }
-
-    @Override
-    void begin(Connection connection, Duration lease) {
-        // The session's isolation level is all that there is to set.
-    }
-
-    /** H2's own wait ignores its limit once a statement of the holder's transaction has failed, so waiters poll. */
-    @Override
-    String forUpdate() {
-        return "FOR UPDATE NOWAIT";
-    }
-
-    @Override
-    void pauseAfterLockTimeout() {
-        LockSupport.parkNanos(POLL_NANOS);
-    }
-
-    @Override
-    void insertRow(Connection connection, RowKey key) throws SQLException {
-        Undo timeout = waitAtMost(connection, 100);
-        try (timeout) {
-            Sql.update(connection, insertRow(), key.id, key.namespace, key.key);
-        } catch (SQLException e) {
-            if (e.getErrorCode() != DUPLICATE_KEY) {
-                throw e;
-            }
-        }
-    }
-
-    @Override
-    boolean lockOrInsert(Connection connection, RowKey key, long waitMillis) throws SQLException {
-        long deadline = System.nanoTime() + TimeUnit.MILLISECONDS.toNanos(waitMillis);
-        String select = "SELECT token FROM " + table + " WHERE id = ? " + forUpdate();
-        boolean mayInsert = true;
-        while (true) {
-            try {
-                if (!Sql.numbers(connection, select, key.id).isEmpty()) {
-                    return true;
-                }
-                if (mayInsert) {
-                    insertRow(connection, key);
-                    mayInsert = System.nanoTime() - deadline < 0;
-                    continue;
-                }
-                throw new SQLException("the key's row was made after this transaction's snapshot", "40001");
-            } catch (SQLException e) {
-                if (!isLockTimeout(e) && e.getErrorCode() != CONCURRENT_UPDATE) {
-                    throw e;
-                }
-                if (System.nanoTime() - deadline >= 0) {
-                    return false;
-                }
-                pauseAfterLockTimeout();
-            }
-        }
-    }
-
-    private static Undo waitAtMost(Connection connection, long millis) throws SQLException {
+    static Undo waitAtMost(Connection connection, long millis) throws SQLException {
         long found = Sql.numbers(connection, "SELECT LOCK_TIMEOUT()").get(0);
         Sql.run(connection, "SET LOCK_TIMEOUT " + millis);
         return () -> Sql.run(connection, "SET LOCK_TIMEOUT " + found);

@@ -1,5 +1,7 @@
 package dev.holdfast.lock.jdbc;
 
+import dev.holdfast.lock.spi.Arguments;
+import dev.holdfast.lock.spi.Journal;
 import dev.holdfast.lock.spi.LockBackend;
 import dev.holdfast.lock.spi.LockStore;
 import dev.holdfast.lock.spi.StoreSettings;
@@ -69,30 +71,34 @@ public final class JdbcBackend implements LockBackend {
     @Override
     public LockStore open(StoreSettings settings) {
         if (isForUpdate() && settings.strictOrder()) {
-            throw RowLockStore.unsupported("strictOrder()");
+            throw ForUpdateStore.unsupported("strictOrder()");
         }
         Use use = isForUpdate() ? Use.FOR_UPDATE : Use.VERSION_COLUMN;
-        return start(
-                new Start(schema, use, settings.namespace(), settings.lease(), settings.storeTimeout()),
-                passed -> isForUpdate()
-                        ? new RowLockStore(passed.database(), passed.report(), settings)
-                        : new LineStore(passed.database(), passed.report(), settings));
+        StartCheck check = new StartCheck(schema, use, settings.namespace(), settings.lease(), settings.storeTimeout());
+        return start(check, passed -> {
+            Database database = passed.database();
+            return isForUpdate()
+                    ? new ForUpdateStore(database, passed.report(), settings)
+                    : Journal.open(
+                            new SqlJournal(database, passed.report()), database.threads, settings, check.limit());
+        });
     }
 
     boolean isForUpdate() {
         return schema.kind == Schema.Kind.ROW_LOCK;
     }
 
-    <T> T start(Start check, Function<Start.Passed, T> user) {
-        Start.Passed passed = check.run(source);
-        Database database = passed.database();
-        try {
-            database.threads.loop("sweeper", new Sweeper(database, schema.kind, sweepAfter));
-            return user.apply(passed);
-        } catch (Throwable e) {
-            database.close();
-            throw e;
-        }
+    <T extends AutoCloseable> T start(StartCheck check, Function<StartCheck.Passed, T> user) {
+        return check.run(source, passed -> {
+            Database database = passed.database();
+            try {
+                database.threads.loop("sweeper", new Sweeper(database, schema.kind, sweepAfter));
+                return user.apply(passed);
+            } catch (Throwable e) {
+                database.disconnect();
+                throw e;
+            }
+        });
     }
 
     /** The settings of a {@link JdbcBackend}. */

@@ -1,9 +1,9 @@
 package dev.holdfast.lock.jdbc;
 
+import dev.holdfast.lock.spi.Journal;
 import java.sql.Connection;
 import java.sql.ResultSet;
 import java.sql.SQLException;
-import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -16,7 +16,12 @@ sealed class MySqlDialect extends Dialect permits MariaDbDialect {
             + " 'innodb_flush_log_at_trx_commit', 'log_bin', 'sync_binlog', 'binlog_format', 'completion_type', 'wsrep_on',"
             + " 'wsrep_provider', 'wsrep_trx_fragment_size', 'group_replication_single_primary_mode')";
 
-    private static final int LOCK_WAIT_TIMEOUT = 1205;
+    /** A limit on the wait for a row is rounded up to a second, and InnoDB's checks of it can be two seconds apart. */
+    static final long OVERRUN_MILLIS = 3_000;
+
+    static final int LOCK_WAIT_TIMEOUT = 1205;
+
+    private static final int CHANGED_SINCE_READ = 1020;
     private static final int INTERRUPTED = 1317;
     private static final int IN_TRANSACTION = 1568;
     /** Group Replication's lost certification. Galera's is a deadlock. */
@@ -55,6 +60,20 @@ sealed class MySqlDialect extends Dialect permits MariaDbDialect {
         } catch (SQLException e) {
             return e.getErrorCode() == IN_TRANSACTION;
         }
+    }
+
+    static boolean isChangedSinceRead(SQLException failure) {
+        return failure.getErrorCode() == CHANGED_SINCE_READ;
+    }
+
+    @Override
+    final boolean isPassing(SQLException failure) {
+        return super.isPassing(failure) || isOverQuota(failure);
+    }
+
+    @Override
+    RowLocks rowLocks() {
+        return new MySqlRowLocks(this);
     }
 
     @Override
@@ -170,25 +189,13 @@ sealed class MySqlDialect extends Dialect permits MariaDbDialect {
                 && !product.setting("wsrep_provider").equals("none");
     }
 
-    private boolean streams() {
+    final boolean streams() {
         return isGalera() && !product.setting("wsrep_trx_fragment_size").isEmpty();
-    }
-
-    /** Galera 4 can certify a write before its transaction ends, and then every node keeps its row locked. */
-    @Override
-    final Undo lockOnAllNodes(Connection connection) throws SQLException {
-        return streams() ? set(connection, Map.of("wsrep_trx_fragment_size", 1L)) : () -> {};
-    }
-
-    /** The limit is rounded up to a second, and InnoDB's checks of it can be two seconds apart. */
-    @Override
-    long overrunMillis() {
-        return 3_000;
     }
 
     @Override
     long longestWait(long waitMillis) {
-        return overrunMillis();
+        return OVERRUN_MILLIS;
     }
 
     /**
@@ -197,21 +204,22 @@ sealed class MySqlDialect extends Dialect permits MariaDbDialect {
      * than this write, and not for a newer one in which the write has been folded.
      */
     @Override
-    List<LineRow> append(Connection connection, List<Append> appends, boolean durable, long waitMillis)
+    List<Journal.Row> append(Connection connection, List<Journal.Append> appends, boolean durable, long waitMillis)
             throws SQLException {
-        Object[] ids = appends.stream().map(append -> append.key().id).toArray();
+        Object[] ids = appends.stream().map(append -> append.key().id()).toArray();
         String select = "SELECT " + columns() + ", " + NOW + " FROM " + table + " WHERE " + among(appends) + " LIMIT "
-                + Database.BATCH; // which overrides a session's sql_select_limit
-        String seal = appends.get(0).seal();
+                + Journal.BATCH; // which overrides a session's sql_select_limit
+        String written = appends.get(0).journal();
+        String seal = written.substring(written.lastIndexOf('\n'));
         Undo wait = waitAtMost(connection, waitMillis);
         try (wait) {
             long sentAt = System.nanoTime();
-            Sql.update(connection, upsert(appends.size()), Append.values(appends));
-            List<LineRow> rows = List.of();
+            Sql.update(connection, upsert(appends.size()), values(appends));
+            List<Journal.Row> rows = List.of();
             try {
                 List<Long> ages = new ArrayList<>();
-                Sql.Reader<LineRow> reader = row -> {
-                    LineRow line = read(row);
+                Sql.Reader<Journal.Row> reader = row -> {
+                    Journal.Row line = read(row);
                     ages.add(line.journal().contains(seal) ? 0 : row.getLong(7) - line.version());
                     return line;
                 };
@@ -237,12 +245,12 @@ sealed class MySqlDialect extends Dialect permits MariaDbDialect {
     }
 
     final String columns() {
-        return LineRow.COLUMNS + ", " + readOnly();
+        return ROW_COLUMNS + ", " + readOnly();
     }
 
-    static LineRow read(ResultSet row) throws SQLException {
+    static Journal.Row read(ResultSet row) throws SQLException {
         checkWritable(row, 6);
-        return LineRow.read(row);
+        return Dialect.row(row);
     }
 
     /** It may scan a small table, and must not wait there with the rows of other keys locked. */
@@ -254,7 +262,7 @@ sealed class MySqlDialect extends Dialect permits MariaDbDialect {
         }
     }
 
-    private static Undo waitAtMost(Connection connection, long millis) throws SQLException {
+    static Undo waitAtMost(Connection connection, long millis) throws SQLException {
         return set(connection, Map.of("innodb_lock_wait_timeout", Math.max(1, (millis + 999) / 1_000)));
     }
 
@@ -263,66 +271,8 @@ sealed class MySqlDialect extends Dialect permits MariaDbDialect {
                 + ON_DUPLICATE;
     }
 
-    @Override
-    final Duration idleLimit(Duration lease) {
-        return lease.toSeconds() == 0 ? lease : Duration.ofSeconds(lease.toSeconds());
-    }
-
-    @Override
-    final Undo prepareSession(Connection connection, Duration lease) throws SQLException {
-        return set(connection, sessionSettings(Math.max(1, lease.toSeconds())));
-    }
-
-    Map<String, Long> sessionSettings(long idleSeconds) {
-        return Map.of("wait_timeout", idleSeconds, "innodb_lock_wait_timeout", 1L, "max_execution_time", 0L);
-    }
-
-    /** Under REPEATABLE READ, looking for a missing row would lock the gap where it belongs. */
-    @Override
-    final void begin(Connection connection, Duration lease) throws SQLException {
-        Sql.run(connection, "SET TRANSACTION ISOLATION LEVEL READ COMMITTED");
-    }
-
-    @Override
-    void insertRow(Connection connection, RowKey key) throws SQLException {
-        Sql.update(connection, lockingInsert(), key.id, key.namespace, key.key);
-    }
-
-    /** On a duplicate this locks the one row exclusively, where INSERT IGNORE would share it and invite a deadlock. */
-    final String lockingInsert() {
-        return insertRow() + " ON DUPLICATE KEY UPDATE token = token";
-    }
-
-    @Override
-    boolean lockOrInsert(Connection connection, RowKey key, long waitMillis) throws SQLException {
-        Undo settings = waitAtMost(connection, waitMillis);
-        try (settings) {
-            return tryLock(connection, lockingInsert(), key);
-        }
-    }
-
-    final boolean tryLock(Connection connection, String sql, RowKey key) throws SQLException {
-        try {
-            Sql.update(connection, sql, key.id, key.namespace, key.key);
-            return true;
-        } catch (SQLException e) {
-            if (!isLockTimeout(e)) {
-                throw e;
-            }
-            if (e.getErrorCode() == LOCK_WAIT_TIMEOUT && rollsBackOnTimeout(connection)) {
-                throw new SQLException(
-                        "the key was busy, and innodb_rollback_on_timeout rolled the transaction back", "40001", e);
-            }
-            return false;
-        }
-    }
-
-    static boolean rollsBackOnTimeout(Connection connection) throws SQLException {
-        return Sql.numbers(connection, "SELECT @@innodb_rollback_on_timeout").get(0) != 0;
-    }
-
     /** Changes session variables, and keeps what they were in user variables until the result is closed. */
-    private static Undo set(Connection connection, Map<String, Long> settings) throws SQLException {
+    static Undo set(Connection connection, Map<String, Long> settings) throws SQLException {
         List<String> change = new ArrayList<>();
         List<String> undo = new ArrayList<>();
         settings.forEach((name, value) -> {

@@ -1,6 +1,7 @@
 package dev.holdfast.lock.jdbc;
 
 import dev.holdfast.lock.LockInterruptedException;
+import dev.holdfast.lock.spi.Arguments;
 import java.sql.Connection;
 import java.sql.DatabaseMetaData;
 import java.sql.ResultSet;
@@ -149,7 +150,7 @@ public final class OptimisticUpdate {
                     return version.getAsLong();
                 }
             } catch (SQLException e) {
-                if (!Sql.isCollision(e)) {
+                if (!Dialect.isCollisionOnAny(e)) {
                     throw e;
                 }
                 if (!ownTransactions) {

@@ -15,7 +15,7 @@ final class Pool {
     /** An application with another pool may have excluded HikariCP. */
     private static final boolean HAS_HIKARI = hasHikari();
 
-    final Set<Borrowed> borrowed = ConcurrentHashMap.newKeySet();
+    final Set<BorrowedConnection> borrowed = ConcurrentHashMap.newKeySet();
 
     private final DataSource source;
     private final boolean own;
@@ -58,14 +58,14 @@ final class Pool {
     }
 
     /** Borrows a connection that breaks if the database is silent for {@code millis}. */
-    Borrowed borrow(boolean autoCommit, long millis) throws SQLException {
+    BorrowedConnection borrow(boolean autoCommit, long millis) throws SQLException {
         finishDiscarding();
-        return new Borrowed(this, autoCommit, millis);
+        return new BorrowedConnection(this, autoCommit, millis);
     }
 
     /** Tries again where an error such as a full heap cut a discard short. */
     void finishDiscarding() {
-        for (Borrowed taken : borrowed) {
+        for (BorrowedConnection taken : borrowed) {
             if (taken.isCondemned()) {
                 taken.discard();
             }

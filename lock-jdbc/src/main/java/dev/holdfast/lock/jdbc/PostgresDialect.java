@@ -1,11 +1,12 @@
 package dev.holdfast.lock.jdbc;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.holdfast.lock.spi.Journal;
 import java.sql.Connection;
 import java.sql.PreparedStatement;
 import java.sql.SQLException;
 import java.sql.SQLWarning;
-import java.sql.Savepoint;
-import java.time.Duration;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -40,13 +41,10 @@ final class PostgresDialect extends Dialect {
     /** Whether sessions default to an isolation level under which a contended row is an error. */
     private final boolean strictSessions;
 
-    private final boolean hasTransactionTimeout;
-
     PostgresDialect(Product product, String table) {
         super(product, table);
         this.strictSessions = Integer.parseInt(product.setting("isolation")) > Connection.TRANSACTION_READ_COMMITTED;
-        this.hasTransactionTimeout = !product.isOlderThan("17");
-        String upsert = APPEND.formatted(table, NOW, LineRow.COLUMNS);
+        String upsert = APPEND.formatted(table, NOW, ROW_COLUMNS);
         this.append = strictSessions ? "BEGIN ISOLATION LEVEL READ COMMITTED; " + upsert + "; COMMIT" : upsert;
     }
 
@@ -55,6 +53,15 @@ final class PostgresDialect extends Dialect {
                 ? "SELECT txid_current_if_assigned()"
                 : "SELECT COUNT(*) FROM pg_locks WHERE pid = pg_backend_pid() AND locktype = 'transactionid'";
         return Sql.numbers(connection, sql).get(0) != 0;
+    }
+
+    static boolean isDeadlock(SQLException failure) {
+        return Sql.state(failure).equals("40P01");
+    }
+
+    @Override
+    RowLocks rowLocks() {
+        return new PostgresRowLocks(this);
     }
 
     @Override
@@ -127,21 +134,23 @@ final class PostgresDialect extends Dialect {
     }
 
     @Override
-    List<LineRow> append(Connection connection, List<Append> appends, boolean durable, long waitMillis)
+    List<Journal.Row> append(Connection connection, List<Journal.Append> appends, boolean durable, long waitMillis)
             throws SQLException {
         try (PreparedStatement statement = connection.prepareStatement(append)) {
-            List<LineRow> rows = Sql.query(
+            List<Journal.Row> rows = Sql.query(
                     statement,
-                    LineRow::read,
+                    Dialect::row,
                     Long.toString(waitMillis),
                     durable,
-                    appends.stream().map(a -> a.key().id).toArray(String[]::new),
-                    appends.stream().map(a -> a.key().namespace).toArray(byte[][]::new),
-                    appends.stream().map(a -> a.key().key).toArray(byte[][]::new),
-                    appends.stream().mapToLong(Append::busyFor).toArray(),
-                    appends.stream().map(a -> a.fold().base()).toArray(String[]::new),
-                    appends.stream().map(a -> a.fold().claims()).toArray(String[]::new),
-                    appends.stream().map(Append::journal).toArray(String[]::new));
+                    appends.stream().map(a -> a.key().id()).toArray(String[]::new),
+                    appends.stream()
+                            .map(a -> a.key().namespace().getBytes(UTF_8))
+                            .toArray(byte[][]::new),
+                    appends.stream().map(a -> a.key().key().getBytes(UTF_8)).toArray(byte[][]::new),
+                    appends.stream().mapToLong(Journal.Append::busyFor).toArray(),
+                    appends.stream().map(Journal.Append::base).toArray(String[]::new),
+                    appends.stream().map(Journal.Append::claims).toArray(String[]::new),
+                    appends.stream().map(Journal.Append::journal).toArray(String[]::new));
             for (SQLWarning warning = statement.getWarnings(); warning != null; warning = warning.getNextWarning()) {
                 if (mayBeCancelledWait(warning)) {
                     throw new SQLException(
@@ -184,75 +193,5 @@ final class PostgresDialect extends Dialect {
                 "DELETE FROM %s WHERE id IN (SELECT id FROM %1$s WHERE %s FOR UPDATE SKIP LOCKED)"
                         .formatted(table, idle(ids, cutoff)),
                 ids.toArray());
-    }
-
-    @Override
-    Undo prepareSession(Connection connection, Duration lease) {
-        return () -> {};
-    }
-
-    @Override
-    void begin(Connection connection, Duration lease) throws SQLException {
-        Sql.run(
-                connection,
-                "SET TRANSACTION ISOLATION LEVEL READ COMMITTED; SET LOCAL lock_timeout = 1000;"
-                        + " SET LOCAL statement_timeout = 0;"
-                        + (hasTransactionTimeout ? " SET LOCAL transaction_timeout = 0;" : "")
-                        // The commit is the release. If a crash loses its token, the clock gives a larger one.
-                        + " SET LOCAL synchronous_commit = off;"
-                        + " SET LOCAL idle_in_transaction_session_timeout = " + lease.toMillis());
-    }
-
-    @Override
-    void insertRow(Connection connection, RowKey key) throws SQLException {
-        Sql.run(connection, "SET LOCAL lock_timeout = 100");
-        Sql.update(connection, insertRow() + " ON CONFLICT (id) DO NOTHING", key.id, key.namespace, key.key);
-    }
-
-    @Override
-    boolean lockOrInsert(Connection connection, RowKey key, long waitMillis) throws SQLException {
-        Savepoint before = connection.setSavepoint();
-        try {
-            Object[] found = Sql.query(
-                            connection,
-                            "SELECT current_setting('lock_timeout'), current_setting('statement_timeout')",
-                            row -> new Object[] {row.getString(1), row.getString(2)})
-                    .get(0);
-            // lock_timeout starts again for each holder ahead, so the statement needs a limit too.
-            limit(connection, Long.toString(Math.max(1, waitMillis)), Long.toString(waitMillis + 250));
-            // "WHERE false" locks the row and writes nothing.
-            Sql.update(
-                    connection,
-                    insertRow() + " ON CONFLICT (id) DO UPDATE SET token = 0 WHERE false",
-                    key.id,
-                    key.namespace,
-                    key.key);
-            limit(connection, found);
-            connection.releaseSavepoint(before);
-            return true;
-        } catch (SQLException e) {
-            if (connection.isClosed()) {
-                throw e;
-            }
-            connection.rollback(before);
-            connection.releaseSavepoint(before);
-            if (isLockTimeout(e) || isCancelled(e)) {
-                return false;
-            }
-            throw e;
-        }
-    }
-
-    private static void limit(Connection connection, Object... lockAndStatement) throws SQLException {
-        Sql.query(
-                connection,
-                "SELECT set_config('lock_timeout', ?, true), set_config('statement_timeout', ?, true)",
-                row -> true,
-                lockAndStatement);
-    }
-
-    @Override
-    long nextToken(Connection connection, RowKey key) throws SQLException {
-        return Sql.numbers(connection, stamp() + " RETURNING token", key.id).get(0);
     }
 }

@@ -90,11 +90,6 @@ final class Sql {
         return Objects.requireNonNullElse(failure.getSQLState(), "");
     }
 
-    /** Returns whether the database undid a statement or transaction because it collided with another. */
-    static boolean isCollision(SQLException failure) {
-        return state(failure).equals("40001") || state(failure).equals("40P01") || failure.getErrorCode() == 1020;
-    }
-
     private static void bind(PreparedStatement statement, @Nullable Object[] values) throws SQLException {
         for (int i = 0; i < values.length; i++) {
             statement.setObject(i + 1, values[i]);

@@ -1,6 +1,7 @@
 package dev.holdfast.lock.jdbc;
 
 import dev.holdfast.lock.LockException;
+import dev.holdfast.lock.spi.Arguments;
 
 /** A {@link Fence} refused a token, because a later holder has stamped the row. {@link #key()} is the row's id. */
 public final class StaleTokenException extends LockException {

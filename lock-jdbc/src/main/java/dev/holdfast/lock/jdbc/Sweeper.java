@@ -1,10 +1,12 @@
 package dev.holdfast.lock.jdbc;
 
+import dev.holdfast.lock.spi.Journal;
 import dev.holdfast.lock.spi.Threads;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.ThreadLocalRandom;
+import java.util.concurrent.TimeUnit;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -53,18 +55,18 @@ final class Sweeper implements Threads.Round {
     private void sweep() throws SQLException {
         long now = database.call(PATIENCE.toMillis(), connection -> Sql.numbers(connection, "SELECT " + dialect.now()))
                 .get(0);
-        long cutoff = now - Records.micros(idle);
+        long cutoff = now - TimeUnit.MICROSECONDS.convert(idle);
         List<String> ids = idleAfter("", cutoff);
         while (!ids.isEmpty()) {
             delete(ids, cutoff);
-            boolean more = ids.size() == Database.BATCH && database.staysOpenFor(MILLIS_BETWEEN_BATCHES);
+            boolean more = ids.size() == Journal.BATCH && database.staysOpenFor(MILLIS_BETWEEN_BATCHES);
             ids = more ? idleAfter(ids.get(ids.size() - 1), cutoff) : List.of();
         }
     }
 
     private List<String> idleAfter(String id, long cutoff) throws SQLException {
         String sql = "SELECT id FROM " + dialect.table + " WHERE id > ? AND busy_until < ? ORDER BY id LIMIT "
-                + Database.BATCH;
+                + Journal.BATCH;
         return database.call(
                 PATIENCE.toMillis(), connection -> Sql.query(connection, sql, row -> row.getString(1), id, cutoff));
     }
@@ -78,7 +80,7 @@ final class Sweeper implements Threads.Round {
             return;
         }
         // A held row looks idle, since its holder has not committed. Only trying to lock it tells them apart.
-        try (RowSession session = new RowSession(database, PATIENCE, PATIENCE.toMillis())) {
+        try (ForUpdateSession session = new ForUpdateSession(database, PATIENCE, PATIENCE.toMillis())) {
             try {
                 session.deleteUnlocked(ids, cutoff);
             } catch (Throwable e) {

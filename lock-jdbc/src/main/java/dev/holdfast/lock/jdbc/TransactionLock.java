@@ -6,6 +6,8 @@ import dev.holdfast.lock.DistributedLock;
 import dev.holdfast.lock.LockRequest;
 import dev.holdfast.lock.LockStoreException;
 import dev.holdfast.lock.LockTimeoutException;
+import dev.holdfast.lock.spi.Arguments;
+import dev.holdfast.lock.spi.Journal;
 import dev.holdfast.lock.spi.StoreReport;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -47,7 +49,7 @@ public final class TransactionLock implements AutoCloseable {
     private final String namespace;
     private final AtomicBoolean warned = new AtomicBoolean();
 
-    private TransactionLock(Start.Passed passed, Schema schema, String namespace) {
+    private TransactionLock(StartCheck.Passed passed, Schema schema, String namespace) {
         this.database = passed.database();
         this.schema = schema;
         this.namespace = namespace;
@@ -82,7 +84,7 @@ public final class TransactionLock implements AutoCloseable {
                     + ", but must be well-formed and have at most " + MAX_NAMESPACE_BYTES + " UTF-8 bytes");
         }
         return backend.start(
-                new Start(backend.schema, Use.TRANSACTION, namespace, Duration.ZERO, STORE_TIMEOUT),
+                new StartCheck(backend.schema, Use.TRANSACTION, namespace, Duration.ZERO, STORE_TIMEOUT),
                 passed -> new TransactionLock(passed, backend.schema, namespace));
     }
 
@@ -106,7 +108,8 @@ public final class TransactionLock implements AutoCloseable {
 
     /** Is {@link #acquire}, but is empty where that would time out. */
     public OptionalLong tryAcquire(Connection connection, String key, Duration timeout) {
-        RowKey row = new RowKey(namespace, LockRequest.exclusive(key).keys().get(0));
+        Journal.Key row =
+                Journal.Key.of(namespace, LockRequest.exclusive(key).keys().get(0));
         if (Arguments.present("timeout", timeout).isNegative()) {
             throw new IllegalArgumentException("timeout is " + timeout + ", but must be at least 0");
         }
@@ -115,10 +118,11 @@ public final class TransactionLock implements AutoCloseable {
         }
         long millis = Collections.min(List.of(timeout, LONGEST_WAIT)).toMillis();
         try {
-            Arguments.inTransaction(connection, "a transaction lock");
+            CallersTransaction.require(connection, "a transaction lock");
             int found = connection.getNetworkTimeout();
-            Borrowed.breakAfter(connection, millis + database.dialect.overrunMillis() + STORE_TIMEOUT.toMillis());
-            Dialect.Undo networkTimeout = () -> Borrowed.breakAfter(connection, found);
+            BorrowedConnection.breakAfter(
+                    connection, millis + database.dialect.rowLocks().overrunMillis() + STORE_TIMEOUT.toMillis());
+            Dialect.Undo networkTimeout = () -> BorrowedConnection.breakAfter(connection, found);
             try (networkTimeout) {
                 return lock(connection, row, System.nanoTime() + TimeUnit.MILLISECONDS.toNanos(millis));
             }
@@ -132,7 +136,7 @@ public final class TransactionLock implements AutoCloseable {
      * A connection in another schema may find a table of its own there, which other clients lock. So the key is taken in
      * that one too, and there alone if the backend's table is out of the connection's reach.
      */
-    private OptionalLong lock(Connection connection, RowKey row, long deadline) throws SQLException {
+    private OptionalLong lock(Connection connection, Journal.Key row, long deadline) throws SQLException {
         Product product = database.dialect.product;
         String own = schema.resolved() == null
                 ? null
@@ -169,12 +173,12 @@ public final class TransactionLock implements AutoCloseable {
     }
 
     /** A driver's query timeout can end a wait early. */
-    private static OptionalLong lock(Dialect dialect, Connection connection, RowKey row, long deadline)
+    private static OptionalLong lock(Dialect dialect, Connection connection, Journal.Key row, long deadline)
             throws SQLException {
         do {
-            if (dialect.lockOrInsert(
-                    connection, row, Math.max(0, (deadline - System.nanoTime() + 999_999) / 1_000_000))) {
-                return OptionalLong.of(dialect.nextToken(connection, row));
+            if (dialect.rowLocks()
+                    .lockOrInsert(connection, row, Math.max(0, (deadline - System.nanoTime() + 999_999) / 1_000_000))) {
+                return OptionalLong.of(dialect.rowLocks().nextToken(connection, row));
             }
         } while (System.nanoTime() - deadline < 0);
         return OptionalLong.empty();

@@ -1,6 +1,7 @@
 package dev.holdfast.lock.jdbc;
 
 import dev.holdfast.lock.LockException;
+import dev.holdfast.lock.spi.Arguments;
 import org.jspecify.annotations.Nullable;
 
 /** An {@link OptimisticUpdate} wrote nothing, because others changed the row each time. {@link #key()} is its id. */

@@ -110,10 +110,12 @@ final class Bench implements AutoCloseable {
 
     List<String> transactionLockWarnings(JdbcBackend.Builder builder) {
         JdbcBackend backend = builder.build();
-        return backend.start(new Start(backend.schema, Use.TRANSACTION, "", WAIT, WAIT), passed -> {
-            closeLater(passed.database());
-            return passed.report().warnings();
-        });
+        List<String> warnings = new CopyOnWriteArrayList<>();
+        closeLater(backend.start(new StartCheck(backend.schema, Use.TRANSACTION, "", WAIT, WAIT), passed -> {
+            warnings.addAll(passed.report().warnings());
+            return passed.database();
+        }));
+        return warnings;
     }
 
     /** Makes this test's lock table from a changed copy of its DDL file. */

@@ -10,6 +10,7 @@ import com.zaxxer.hikari.HikariDataSource;
 import dev.holdfast.lock.DistributedLock;
 import dev.holdfast.lock.LockRequest;
 import dev.holdfast.lock.spi.Claim;
+import dev.holdfast.lock.spi.Journal;
 import dev.holdfast.lock.spi.LockStore;
 import dev.holdfast.lock.spi.Standing;
 import java.sql.Connection;
@@ -43,7 +44,7 @@ interface HarmCases {
             Sql.numbers(
                     other,
                     "SELECT version FROM " + bench().table + " WHERE id = ? FOR UPDATE",
-                    new RowKey("", claim.key()).id);
+                    Journal.Key.of("", claim.key()).id());
         }
 
         List<CompletableFuture<Standing>> first = store.renew(claims);

@@ -70,7 +70,7 @@ interface IsolationCases {
                     try {
                         lock.acquire(connection, KEY, WAIT);
                     } catch (LockStoreException e) {
-                        assertThat(Sql.isCollision((SQLException) e.getCause()))
+                        assertThat(Dialect.isCollisionOnAny((SQLException) e.getCause()))
                                 .as("%s", e)
                                 .isTrue();
                         connection.rollback();

@@ -10,7 +10,7 @@ import dev.holdfast.lock.KeyStatus;
 import dev.holdfast.lock.LockMode;
 import dev.holdfast.lock.Owner;
 import dev.holdfast.lock.spi.Claim;
-import dev.holdfast.lock.spi.Line;
+import dev.holdfast.lock.spi.Journal;
 import dev.holdfast.lock.spi.LockStore;
 import dev.holdfast.lock.spi.Standing;
 import dev.holdfast.lock.spi.StoreSettings;
@@ -42,30 +42,37 @@ interface JournalCases {
         public void recheck() {}
     }
 
-    private LineStore store(Duration lease) {
+    private LockStore store(Duration lease) {
         String client = "c" + Long.toString(System.nanoTime(), 36);
         StoreSettings settings = new StoreSettings("", client, lease, lease, WAIT, false);
-        return (LineStore) bench().closeLater(bench().backend(false).build().open(settings));
+        return bench().closeLater(bench().backend(false).build().open(settings));
     }
 
     private static Standing renew(LockStore store, Claim claim) {
         return store.renew(List.of(claim)).get(0).join();
     }
 
-    private static LineRow write(LineStore store, Fold fold, String records) throws SQLException {
-        Append append = new Append(new RowKey("", KEY), 0, fold, records + Records.seal("w" + UUID.randomUUID()));
-        return store.database
-                .call(30_000, connection -> store.database.dialect.append(connection, List.of(append), true, 30_000))
-                .get(0);
+    private Journal journal() {
+        JdbcBackend backend = bench().backend(false).build();
+        StartCheck check = new StartCheck(backend.schema, Use.VERSION_COLUMN, "", WAIT, WAIT);
+        return bench().closeLater(backend.start(check, passed -> new SqlJournal(passed.database(), passed.report())));
     }
 
-    private static List<String> ids(LineRow row) {
-        return Replay.of(row).line.entries().stream().map(Line.Entry::id).toList();
+    /** Appends with a snapshot taken at the last write of {@code taken}, or with none. */
+    private static Journal.Row write(Journal journal, Journal.Row taken, String claims, String records)
+            throws Exception {
+        String base = taken == null
+                ? "\n#none"
+                : taken.journal().substring(taken.journal().lastIndexOf('\n'));
+        String text = records + "\n#1 w" + UUID.randomUUID() + " ";
+        Journal.Append append = new Journal.Append(Journal.Key.of("", KEY), 0, false, base, claims, text);
+        return journal.append(new Journal.Write(List.of(append), true, WAIT, WAIT))
+                .get(0);
     }
 
     @Test
     default void repeatedJoinFindsItsClaim() {
-        LineStore store = store(WAIT);
+        LockStore store = store(WAIT);
         Standing first = store.join(new Plain("a.1")).join();
         assertThat(first).isInstanceOf(Standing.Granted.class);
         assertThat(store.join(new Plain("a.1")).join()).isEqualTo(first);
@@ -81,7 +88,7 @@ interface JournalCases {
 
     @Test
     default void joinThatLandsAfterItsWithdrawalHasNoEffect() {
-        LineStore store = store(WAIT);
+        LockStore store = store(WAIT);
         assertThat(store.leave(new Plain("a.1"), false).join()).isFalse();
         store.join(new Plain("b.1")).join();
         store.leave(new Plain("b.1"), true).join();
@@ -91,8 +98,8 @@ interface JournalCases {
 
     @Test
     default void lateRenewalMakesNoClaimAndLateLeaveFreesNoOther() {
-        LineStore brief = store(Duration.ofMillis(100));
-        LineStore other = store(WAIT);
+        LockStore brief = store(Duration.ofMillis(100));
+        LockStore other = store(WAIT);
         brief.join(new Plain("a.1")).join();
         until(() -> other.inspect(KEY).join().holders().isEmpty());
         assertThat(renew(brief, new Plain("a.1"))).isEqualTo(new Standing.Gone());
@@ -106,7 +113,7 @@ interface JournalCases {
 
     @Test
     default void repeatedLeaveDoesNotFreeTheNextHolder() {
-        LineStore store = store(WAIT);
+        LockStore store = store(WAIT);
         long first = ((Standing.Granted) store.join(new Plain("a.1")).join()).token();
         store.join(new Plain("b.1")).join();
         store.join(new Plain("c.1")).join();
@@ -121,57 +128,57 @@ interface JournalCases {
 
     @Test
     default void lateRequestNeverShortensAnExpiry() {
-        LineStore store = store(Duration.ofHours(1));
+        LockStore store = store(Duration.ofHours(1));
         store.join(new Plain("a.1")).join();
         renew(store(Duration.ofSeconds(1)), new Plain("a.1"));
         assertThat(store.inspect(KEY).join().holders().get(0).timeLeft()).isGreaterThan(Duration.ofMinutes(50));
     }
 
     @Test
-    default void foldKeepsWhatWasWrittenSinceAndAStaleOneIsIgnored() throws SQLException {
-        LineStore store = store(WAIT);
-        Fold early = Replay.of(write(store, Fold.NONE, Records.join(new Plain("a.1"), store.settings)))
-                .fold();
-        Fold later = Replay.of(write(store, Fold.NONE, Records.join(new Plain("b.1"), store.settings)))
-                .fold();
-        write(store, Fold.NONE, Records.join(new Plain("c.1"), store.settings));
+    default void snapshotKeepsWhatWasWrittenSinceAndAStaleOneIsIgnored() throws Exception {
+        Journal journal = journal();
+        Journal.Row early = write(journal, null, "", "\nL a.1 1");
+        Journal.Row later = write(journal, null, "", "\nL b.1 1");
+        write(journal, null, "", "\nL c.1 1");
 
-        LineRow folded = write(store, later, "");
-        assertThat(folded.claims()).isEqualTo(later.claims());
-        assertThat(folded.journal()).doesNotContain("b.1").contains("c.1");
-        LineRow afterStale = write(store, early, "");
-        assertThat(afterStale.claims()).isEqualTo(later.claims());
+        Journal.Row folded = write(journal, later, "\nT 2", "");
+        assertThat(folded.claims()).isEqualTo("\nT 2");
+        assertThat(folded.journal())
+                .startsWith(folded.base())
+                .doesNotContain("b.1")
+                .contains("c.1");
+        Journal.Row afterStale = write(journal, early, "\nT 1", "");
+        assertThat(afterStale.claims()).isEqualTo("\nT 2");
+        assertThat(afterStale.base()).isEqualTo(folded.base());
+        assertThat(afterStale.journal()).startsWith(folded.journal());
         assertThat(afterStale.version()).isGreaterThan(folded.version());
-        assertThat(ids(afterStale)).containsExactly("a.1", "b.1", "c.1");
     }
 
     @Test
-    default void foldOfADeletedRowBringsNoClaimBack() throws SQLException {
-        LineStore store = store(WAIT);
-        Fold held = Replay.of(write(store, Fold.NONE, Records.join(new Plain("a.1"), store.settings)))
-                .fold();
+    default void snapshotOfADeletedRowBringsNoClaimBack() throws SQLException {
+        LockStore store = store(WAIT);
+        store.join(new Plain("a.1")).join();
         bench().run("DELETE FROM " + bench().table);
-        assertThat(ids(write(store, held, Records.renew(new Plain("a.1"), store.settings))))
-                .isEmpty();
-        assertThat(ids(write(store, held, ""))).isEmpty();
+        assertThat(renew(store, new Plain("a.1"))).isEqualTo(new Standing.Gone());
+        assertThat(store.inspect(KEY).join().holders()).isEmpty();
     }
 
     @Test
-    default void longJournalIsFoldedByAClientThatHasNeverSeenTheRow() throws SQLException {
-        LineStore store = store(WAIT);
+    default void longJournalIsFoldedByAClientThatHasNeverSeenTheRow() throws Exception {
+        Journal journal = journal();
         for (int i = 0; i < 30; i++) {
-            write(store, Fold.NONE, Records.renew(new Plain("gone." + i), store.settings));
+            write(journal, null, "", "\nL gone." + i + " 1");
         }
+        LockStore store = store(WAIT);
         store.join(new Plain("a.1")).join();
         until(() -> bench().number("SELECT LENGTH(journal) FROM " + bench().table) < 200);
         assertThat(renew(store, new Plain("a.1"))).isInstanceOf(Standing.Granted.class);
     }
 
     @Test
-    default void rowInANewerFormatIsAnErrorForItsKeyAlone() throws SQLException {
-        LineStore store = store(WAIT);
-        write(store, Fold.NONE, "\n#2 w 1");
-        assertThatThrownBy(() -> store.join(new Plain("a.1")).join()).hasMessageContaining("newer format");
+    default void rowInANewerFormatIsAnErrorForItsKeyAlone() throws Exception {
+        write(journal(), null, "", "\n#2 w 1");
+        assertThatThrownBy(() -> store(WAIT).join(new Plain("a.1")).join()).hasMessageContaining("newer format");
         assertThat(bench().lock(false).acquire("other", WAIT).release()).isTrue();
     }
 }

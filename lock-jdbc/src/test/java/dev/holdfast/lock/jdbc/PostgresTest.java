@@ -75,7 +75,7 @@ class PostgresTest extends ServerCases {
         assertThatThrownBy(() -> lock.tryAcquire(stale, KEY, WAIT))
                 .isInstanceOf(LockStoreException.class)
                 .cause()
-                .matches(cause -> Sql.isCollision((SQLException) cause));
+                .matches(cause -> Dialect.isCollisionOnAny((SQLException) cause));
     }
 
     @ParameterizedTest

@@ -16,6 +16,7 @@ import dev.holdfast.lock.LockHandle;
 import dev.holdfast.lock.LockRequest;
 import dev.holdfast.lock.LockStoreException;
 import dev.holdfast.lock.spi.Claim;
+import dev.holdfast.lock.spi.Journal;
 import dev.holdfast.lock.spi.RefusedException;
 import java.io.InputStream;
 import java.sql.Connection;
@@ -149,11 +150,11 @@ interface TableCases {
         LockHandle hold = lock.acquire(KEY, WAIT);
         DistributedLock brief = bench().lock(bench().backend(forUpdate), Duration.ofSeconds(3));
         together(8, lane -> {
-            for (int i = lane; i < Database.BATCH + 20; i += 8) {
+            for (int i = lane; i < Journal.BATCH + 20; i += 8) {
                 brief.acquire("key" + i, WAIT).release();
             }
         });
-        assertThat(bench().rows()).isEqualTo(Database.BATCH + 21);
+        assertThat(bench().rows()).isEqualTo(Journal.BATCH + 21);
 
         DistributedLock sweeping = bench().lock(bench().backend(forUpdate).sweepAfter(Duration.ofMillis(1)));
         until(() -> bench().rows() == 1);
@@ -218,7 +219,7 @@ interface TableCases {
         }
         long perPeriod = (pool.borrowings.get() - before) / 9;
         System.out.println(bench().database + ": writes for each renewal period of 10,000 holds: " + perPeriod);
-        assertThat(perPeriod).isBetween(10_000L / Database.BATCH, 100L);
+        assertThat(perPeriod).isBetween(10_000L / Journal.BATCH, 100L);
         assertThat(holds.stream().map(LockHandle::releaseAsync).toList())
                 .allMatch(released -> released.toCompletableFuture().join());
     }

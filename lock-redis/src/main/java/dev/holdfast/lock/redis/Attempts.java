@@ -1,5 +1,6 @@
 package dev.holdfast.lock.redis;
 
+import com.google.errorprone.annotations.concurrent.GuardedBy;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
 
@@ -17,7 +18,11 @@ final class Attempts {
     private final Router router;
     private final Runnable attempt;
     private final AtomicInteger running = new AtomicInteger();
+
+    @GuardedBy("this")
     private boolean underWay;
+
+    @GuardedBy("this")
     private long beganAt;
 
     Attempts(Router router, Runnable attempt) {

@@ -1,5 +1,6 @@
 package dev.holdfast.lock.redis;
 
+import com.google.errorprone.annotations.concurrent.GuardedBy;
 import java.time.Duration;
 import java.util.Comparator;
 import java.util.LinkedHashSet;
@@ -23,9 +24,13 @@ final class KnownCluster {
 
     private volatile @Nullable ClusterView view;
     /** The ids of its nodes, past and present. */
+    @GuardedBy("this")
     private final Set<String> members = new LinkedHashSet<>();
 
+    @GuardedBy("this")
     private boolean lost;
+
+    @GuardedBy("this")
     private long lostAt;
 
     @Nullable
@@ -90,6 +95,7 @@ final class KnownCluster {
         return closest.isPresent();
     }
 
+    @GuardedBy("this")
     private boolean seemsToHaveLeft(ClusterView told, ClusterView known) {
         return members.contains(told.teller)
                 && 2 * acquaintances(told, known) <= known.ids().size()
@@ -100,6 +106,7 @@ final class KnownCluster {
         return told.ids().stream().filter(known.ids()::contains).count();
     }
 
+    @GuardedBy("this")
     private void adopt(ClusterView told) {
         members.addAll(told.ids());
         while (members.size() > MAX_REMEMBERED) {

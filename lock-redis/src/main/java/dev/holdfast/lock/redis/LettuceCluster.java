@@ -1,5 +1,6 @@
 package dev.holdfast.lock.redis;
 
+import com.google.errorprone.annotations.concurrent.GuardedBy;
 import dev.holdfast.lock.spi.Threads;
 import io.lettuce.core.RedisClient;
 import io.lettuce.core.RedisException;
@@ -32,6 +33,8 @@ final class LettuceCluster implements Connector {
     private final Runnable onClose;
     private final LettuceWires wires = new LettuceWires();
     private final LettuceSurvey survey;
+
+    @GuardedBy("this")
     private @Nullable RedisClient nodeClient;
 
     LettuceCluster(

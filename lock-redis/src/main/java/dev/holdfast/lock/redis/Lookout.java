@@ -3,6 +3,7 @@ package dev.holdfast.lock.redis;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
+import com.google.errorprone.annotations.concurrent.GuardedBy;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Function;
@@ -34,12 +35,25 @@ final class Lookout {
     private final boolean waits;
     private final long lookedUpAt;
 
+    @GuardedBy("this")
     private boolean greeted;
+
+    @GuardedBy("this")
     private long greetedAt;
+
+    @GuardedBy("this")
     private long lookedAt;
+
+    @GuardedBy("this")
     private long heardAt;
+
+    @GuardedBy("this")
     private Info replication = Info.NONE;
+
+    @GuardedBy("this")
     private String syncs = "";
+
+    @GuardedBy("this")
     private @Nullable RuntimeException distrust;
 
     Lookout(Router router, Primary primary, boolean waits, long lookedUpAt) {
@@ -100,6 +114,7 @@ final class Lookout {
         }
     }
 
+    @GuardedBy("this")
     private void look(Function<List<String>, @Nullable Object> replyTo, long now) {
         if (replyTo.apply(NODES) instanceof List<?> nodes && !router.connector.isOurs(String.valueOf(nodes.get(0)))) {
             throw new IllegalStateException(primary.address + " has left the cluster that keeps these locks");
@@ -137,6 +152,7 @@ final class Lookout {
         greeted = true;
     }
 
+    @GuardedBy("this")
     private boolean syncsChanged(@Nullable Object statistics) {
         if (statistics == null) {
             return false;
@@ -147,6 +163,7 @@ final class Lookout {
         return !syncs.equals(before);
     }
 
+    @GuardedBy("this")
     private void greet(Info server, Replicas replicas, @Nullable ErrorReply waitError) {
         if (waitError != null && router.replicaAcks != Replicas.AUTOMATIC) {
             throw waitError;

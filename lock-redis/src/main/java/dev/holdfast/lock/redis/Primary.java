@@ -1,14 +1,15 @@
 package dev.holdfast.lock.redis;
 
+import com.google.errorprone.annotations.concurrent.GuardedBy;
 import java.time.Duration;
 import java.util.concurrent.TimeUnit;
 
 /**
- * One primary, with two lanes. The prompt one carries everything that needs no replica. On the confirmed one, each flight
- * ends with a WAIT, which blocks only that lane. WAIT covers only its own connection's writes, so a grant is confirmed by
+ * One primary, with two pipelines. The prompt one carries everything that needs no replica. On the confirmed one, each flight
+ * ends with a WAIT, which blocks only that pipeline. WAIT covers only its own connection's writes, so a grant is confirmed by
  * renewing it there: that write comes after the grant in the replication stream, whoever made the grant.
  *
- * <p>During a failover the lanes can lead to different servers. So each judges its replies by its own server's {@link
+ * <p>During a failover the pipelines can lead to different servers. So each judges its replies by its own server's {@link
  * Replicas}, which they share only while the replication history is the same.
  *
  * <p>A cluster's primary stops by itself when it is deposed. Any other may go on answering on its old connections, so its
@@ -19,8 +20,8 @@ final class Primary {
     private static final long ALERT_LOOK_UP = TimeUnit.MILLISECONDS.toNanos(500);
 
     final String address;
-    final Lane prompt;
-    final Lane confirmed;
+    final Pipeline prompt;
+    final Pipeline confirmed;
     /** What the server last said of itself. */
     volatile Info server = Info.NONE;
 
@@ -28,6 +29,8 @@ final class Primary {
     private volatile Replicas ofPrompt;
     private volatile Replicas ofConfirmed;
     private volatile long alertUntil = System.nanoTime();
+
+    @GuardedBy("this")
     private boolean identified;
 
     Primary(String address, Router router) {
@@ -36,8 +39,8 @@ final class Primary {
         Replicas unknown = new Replicas(router.replicaAcks, router.lease, "");
         this.ofPrompt = unknown;
         this.ofConfirmed = unknown;
-        this.prompt = newLane(false, PROMPT_FLIGHTS);
-        this.confirmed = newLane(true, 1);
+        this.prompt = newPipeline(false, PROMPT_FLIGHTS);
+        this.confirmed = newPipeline(true, 1);
     }
 
     /** Returns how often to ask again where the primaries are, so that a deposed one's holders learn of it in a lease. */
@@ -45,7 +48,7 @@ final class Primary {
         return Duration.ofNanos(Math.max(ALERT_LOOK_UP, Math.min(lease / 2, TimeUnit.SECONDS.toNanos(30))));
     }
 
-    Lane lane(boolean waits) {
+    Pipeline pipeline(boolean waits) {
         return waits ? confirmed : prompt;
     }
 
@@ -53,7 +56,7 @@ final class Primary {
         return waits ? ofConfirmed : ofPrompt;
     }
 
-    /** Returns whether a grant on the prompt lane counts only once it is confirmed. */
+    /** Returns whether a grant on the prompt pipeline counts only once it is confirmed. */
     boolean needsReplicas() {
         return ofPrompt.required() > 0;
     }
@@ -96,7 +99,7 @@ final class Primary {
         alertUntil = System.nanoTime() + router.lookUpPeriod;
     }
 
-    /** Notes a lane's history. If its server is not the other lane's, one of them is stale, and the other looks again. */
+    /** Notes a pipeline's history. If its server is not the other pipeline's, one of them is stale, and the other looks again. */
     synchronized Replicas identify(boolean waits, String history) {
         Replicas own = replicas(waits);
         Replicas others = replicas(!waits);
@@ -104,7 +107,7 @@ final class Primary {
             own = others;
         } else if (!history.equals(own.history)) {
             own = own.succeededBy(history);
-            lane(!waits).retire();
+            pipeline(!waits).retire();
             if (identified) {
                 router.serverChanged();
             }
@@ -118,8 +121,8 @@ final class Primary {
         return own;
     }
 
-    private Lane newLane(boolean waits, int flights) {
-        Lane.Owner owner = new Lane.Owner() {
+    private Pipeline newPipeline(boolean waits, int flights) {
+        Pipeline.Owner owner = new Pipeline.Owner() {
             @Override
             public Session open(Runnable onBreak) {
                 long lookedUpAt = System.nanoTime();
@@ -131,6 +134,6 @@ final class Primary {
                 router.refreshSoon();
             }
         };
-        return new Lane(owner, router, flights);
+        return new Pipeline(owner, router, flights);
     }
 }

@@ -1,5 +1,6 @@
 package dev.holdfast.lock.redis;
 
+import dev.holdfast.lock.spi.Arguments;
 import dev.holdfast.lock.spi.LockBackend;
 import dev.holdfast.lock.spi.LockStore;
 import dev.holdfast.lock.spi.StoreSettings;
@@ -8,7 +9,6 @@ import io.lettuce.core.RedisClient;
 import io.lettuce.core.RedisURI;
 import io.lettuce.core.cluster.RedisClusterClient;
 import java.util.Locale;
-import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -50,13 +50,13 @@ public final class RedisBackend implements LockBackend {
 
     /** Returns a builder for the server or the Sentinel group of the URI with which {@code client} was created. */
     public static Builder builder(RedisClient client) {
-        Objects.requireNonNull(client, "client");
+        Arguments.present("client", client);
         return new Builder((threads, lease, warnings) -> new LettuceServer(() -> client, threads, () -> {}));
     }
 
     /** Returns a builder for a cluster. */
     public static Builder builder(RedisClusterClient client) {
-        Objects.requireNonNull(client, "client");
+        Arguments.present("client", client);
         KnownCluster known = new KnownCluster();
         return new Builder(
                 (threads, lease, warnings) -> new LettuceCluster(() -> client, known, threads, lease, () -> {}));
@@ -69,7 +69,7 @@ public final class RedisBackend implements LockBackend {
      *     redis-sentinel://host:port,host:port#name}
      */
     public static Builder builder(String uri) {
-        return builder(parse(Objects.requireNonNull(uri, "uri").strip()));
+        return builder(parse(Arguments.present("uri", uri).strip()));
     }
 
     /**
@@ -77,7 +77,7 @@ public final class RedisBackend implements LockBackend {
      * the password may change while the lock runs.
      */
     public static Builder builder(RedisURI uri) {
-        Objects.requireNonNull(uri, "uri");
+        Arguments.present("uri", uri);
         return new Builder((threads, lease, warnings) -> LettuceServer.onOwnClient(uri, threads));
     }
 
@@ -91,7 +91,7 @@ public final class RedisBackend implements LockBackend {
                     connector.make(threads, settings.lease(), warnings), threads, warnings, settings, replicaAcks);
             cleanUp = router::close;
             RedisStore store = new RedisStore(router, keyPrefix, settings, sharedWith);
-            return sharedWith == null ? store : new SharedStore(store, sharedWith, settings);
+            return sharedWith == null ? store : new MigrationStore(store, sharedWith, settings);
         } catch (Throwable e) {
             try {
                 cleanUp.run();
@@ -137,7 +137,7 @@ public final class RedisBackend implements LockBackend {
          * @param prefix 1 to 256 characters, without braces
          */
         public Builder keyPrefix(String prefix) {
-            if (!Objects.requireNonNull(prefix, "prefix").matches("[^{}]{1,256}")) {
+            if (!Arguments.present("prefix", prefix).matches("[^{}]{1,256}")) {
                 throw new IllegalArgumentException(
                         "keyPrefix is \"" + prefix + "\", but must have 1 to 256 characters and no braces");
             }
@@ -173,7 +173,7 @@ public final class RedisBackend implements LockBackend {
 
         /** Is {@link #sharedWithRedisson()} for the {@code RedisLockRegistry} that has {@code registryKey}. */
         public Builder sharedWithSpringIntegration(String registryKey) {
-            if (Objects.requireNonNull(registryKey, "registryKey").isBlank()) {
+            if (Arguments.present("registryKey", registryKey).isBlank()) {
                 throw new IllegalArgumentException("registryKey is \"" + registryKey + "\", but must not be blank");
             }
             return sharedWith(ForeignLock.springIntegration(registryKey));
@@ -181,7 +181,7 @@ public final class RedisBackend implements LockBackend {
 
         /** Is {@link #sharedWithRedisson()} for locks that are taken with {@code SET <prefix><key> <id> NX}. */
         public Builder sharedWithPlainKeys(String prefix) {
-            return sharedWith(ForeignLock.plainKeys(Objects.requireNonNull(prefix, "prefix")));
+            return sharedWith(ForeignLock.plainKeys(Arguments.present("prefix", prefix)));
         }
 
         /** Returns the backend. It connects when a lock is built over it. */

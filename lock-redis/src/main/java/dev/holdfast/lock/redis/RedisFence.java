@@ -3,12 +3,12 @@ package dev.holdfast.lock.redis;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.holdfast.lock.LockLostException;
+import dev.holdfast.lock.spi.Arguments;
 import io.lettuce.core.ScriptOutputType;
 import io.lettuce.core.api.sync.RedisScriptingCommands;
 import io.lettuce.core.cluster.SlotHash;
 import java.util.List;
 import java.util.Locale;
-import java.util.Objects;
 import java.util.Optional;
 import java.util.stream.Stream;
 
@@ -38,7 +38,7 @@ public final class RedisFence {
 
     /** Returns a fence that uses a Lettuce connection's {@code sync()} commands, on one server or a cluster. */
     public static RedisFence of(RedisScriptingCommands<String, String> commands) {
-        Objects.requireNonNull(commands, "commands");
+        Arguments.present("commands", commands);
         return new RedisFence((script, keys, arguments) -> commands.eval(
                 script, ScriptOutputType.MULTI, keys.toArray(String[]::new), arguments.toArray(String[]::new)));
     }

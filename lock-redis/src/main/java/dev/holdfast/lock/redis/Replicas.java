@@ -1,5 +1,7 @@
 package dev.holdfast.lock.redis;
 
+import com.google.errorprone.annotations.concurrent.GuardedBy;
+
 /**
  * How many replicas must acknowledge a grant, on the server of one replication history. A promoted replica or a restarted
  * server has a new history, and owes nothing to the old one's replicas.
@@ -19,16 +21,33 @@ final class Replicas {
     private final int setting;
     private final long lease;
     /** The history of the server from which this one was promoted. */
+    @GuardedBy("this")
     private String promotedFrom = "";
 
+    @GuardedBy("this")
     private boolean present;
+
+    @GuardedBy("this")
     private boolean everPresent;
+
+    @GuardedBy("this")
     private boolean vanished;
+
+    @GuardedBy("this")
     private long vanishedAt;
+
+    @GuardedBy("this")
     private boolean blind;
+
+    @GuardedBy("this")
     private boolean unsure = true;
+
+    @GuardedBy("this")
     private boolean probed;
+
+    @GuardedBy("this")
     private boolean waitRefused;
+
     private volatile int required;
 
     Replicas(int setting, long lease, String history) {
@@ -39,6 +58,7 @@ final class Replicas {
     }
 
     /** Returns those of the server that has taken this one's place. It may be the deposed one, by a stale address. */
+    @SuppressWarnings("GuardedBy") // no other thread has the new one yet
     synchronized Replicas succeededBy(String history) {
         Replicas next = new Replicas(setting, lease, history);
         next.everPresent = everPresent;
@@ -97,6 +117,7 @@ final class Replicas {
         decide();
     }
 
+    @GuardedBy("this")
     private void observe(boolean seen, long now, long lookedUpAt) {
         if (present && !seen && !vanished) {
             vanishedAt = now;
@@ -106,6 +127,7 @@ final class Replicas {
         everPresent |= seen;
     }
 
+    @GuardedBy("this")
     private void decide() {
         required = setting != AUTOMATIC ? setting : !waitRefused && (present || (unsure && !probed)) ? 1 : 0;
     }

@@ -107,7 +107,7 @@ final class Router {
     void send(List<Request> requests, boolean confirmed) {
         requests.stream()
                 .collect(Collectors.groupingBy(request -> primaryOf(request.keys())))
-                .forEach((primary, own) -> primary.lane(confirmed).submit(own));
+                .forEach((primary, own) -> primary.pipeline(confirmed).submit(own));
     }
 
     boolean needsReplicas(List<String> keys) {

@@ -39,7 +39,7 @@ final class Session {
         this.lookout = new Lookout(router, primary, waits, lookedUpAt);
     }
 
-    Lane.Plan plan(List<Request> requests) {
+    Pipeline.Plan plan(List<Request> requests) {
         boolean greeted = lookout.hasGreeted();
         List<List<String>> looks = lookout.due(System.nanoTime());
         List<List<String>> commands = new ArrayList<>(looks);
@@ -48,9 +48,9 @@ final class Session {
             Script script = call.get(0).script();
             commands.add(script.command(call, loaded.add(script.digest())));
         }
-        // Until this lane has seen its server, the other lane's is the best guess.
+        // Until this pipeline has seen its server, the other pipeline's is the best guess.
         int asked = waits && !calls.isEmpty() ? addWait(commands, primary.replicas(greeted)) : -1;
-        return new Lane.Plan(commands, replies -> {
+        return new Pipeline.Plan(commands, replies -> {
             long now = System.nanoTime();
             lookout.read(looks, replies, now);
             List<Object> results = replies.subList(looks.size(), looks.size() + calls.size());
@@ -135,7 +135,7 @@ final class Session {
     private void turnedAway(List<Request> call, ErrorReply error) {
         if (error.is("NOSCRIPT")) {
             loaded.clear();
-            primary.lane(waits).submit(call);
+            primary.pipeline(waits).submit(call);
         } else if (error.isRedirection() && router.connector.isCluster()) {
             router.redirect(call, waits, error);
         } else if (error.is("NOPERM", "CROSSSLOT")
@@ -145,7 +145,7 @@ final class Session {
             if (error.is("CROSSSLOT")) {
                 router.serverChanged();
             }
-            primary.lane(waits)
+            primary.pipeline(waits)
                     .submit(call.stream()
                             .map(request -> request.in(Request.Company.NONE))
                             .toList());

@@ -2,6 +2,7 @@ package dev.holdfast.lock.redis;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.holdfast.lock.spi.Arguments;
 import dev.holdfast.lock.spi.Threads;
 import io.lettuce.core.RedisClient;
 import io.lettuce.core.cluster.RedisClusterClient;
@@ -34,7 +35,7 @@ public final class SpringDataRedisBackend {
      * a subclass or wrapper included, it borrows them, and warns that those may lead to a deposed primary.
      */
     public static RedisBackend.Builder builder(RedisConnectionFactory factory) {
-        Objects.requireNonNull(factory, "factory");
+        Arguments.present("factory", factory);
         KnownCluster known = new KnownCluster();
         return new RedisBackend.Builder(
                 (threads, lease, warnings) -> connector(factory, known, threads, lease, warnings));
@@ -42,7 +43,7 @@ public final class SpringDataRedisBackend {
 
     /** Returns a fence for values on the factory's server. */
     public static RedisFence fence(RedisConnectionFactory factory) {
-        Objects.requireNonNull(factory, "factory");
+        Arguments.present("factory", factory);
         return new RedisFence((script, keys, arguments) -> {
             byte[][] all = Stream.concat(keys.stream(), arguments.stream())
                     .map(text -> text.getBytes(UTF_8))

@@ -1,5 +1,6 @@
 package dev.holdfast.lock.redis;
 
+import com.google.errorprone.annotations.concurrent.GuardedBy;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
@@ -10,7 +11,10 @@ import org.slf4j.LoggerFactory;
 final class Warnings {
     private static final Logger LOG = LoggerFactory.getLogger(RedisBackend.class);
 
+    @GuardedBy("this")
     private final Set<String> found = new LinkedHashSet<>();
+
+    @GuardedBy("this")
     private boolean reported;
 
     void add(String warning) {

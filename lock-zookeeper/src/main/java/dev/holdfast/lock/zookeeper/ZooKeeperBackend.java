@@ -1,6 +1,7 @@
 package dev.holdfast.lock.zookeeper;
 
 import dev.holdfast.lock.LockStoreException;
+import dev.holdfast.lock.spi.Arguments;
 import dev.holdfast.lock.spi.LockBackend;
 import dev.holdfast.lock.spi.LockStore;
 import dev.holdfast.lock.spi.StoreSettings;
@@ -50,7 +51,7 @@ public final class ZooKeeperBackend implements LockBackend {
      * every hold at once.
      */
     public static Builder builder(CuratorFramework client) {
-        Objects.requireNonNull(client, "client");
+        Arguments.present("client", client);
         AtomicReference<@Nullable String> firstChroot = new AtomicReference<>();
         return new Builder((settings, libraries, threads) -> {
             if (client.getState() != CuratorFrameworkState.STARTED) {
@@ -73,7 +74,7 @@ public final class ZooKeeperBackend implements LockBackend {
      * @throws IllegalArgumentException if it is not of that form
      */
     public static Builder builder(String connectString) {
-        String servers = checked(Objects.requireNonNull(connectString, "connectString"));
+        String servers = checked(Arguments.present("connectString", connectString));
         return new Builder((settings, libraries, threads) -> new Connection(
                 OwnClient.start(servers, settings, threads), true, libraries, Connection.chrootOf(servers)));
     }
@@ -154,7 +155,7 @@ public final class ZooKeeperBackend implements LockBackend {
          * @throws IllegalArgumentException if it is not an absolute ZooKeeper path. A slash at the end is dropped
          */
         public Builder basePath(String basePath) {
-            boolean endsInSlash = Objects.requireNonNull(basePath, "basePath").length() > 1 && basePath.endsWith("/");
+            boolean endsInSlash = Arguments.present("basePath", basePath).length() > 1 && basePath.endsWith("/");
             String path = endsInSlash ? basePath.substring(0, basePath.length() - 1) : basePath;
             try {
                 PathUtils.validatePath(path);

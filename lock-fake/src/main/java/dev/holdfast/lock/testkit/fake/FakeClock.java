@@ -3,6 +3,7 @@ package dev.holdfast.lock.testkit.fake;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
+import com.google.errorprone.annotations.concurrent.GuardedBy;
 import dev.holdfast.lock.engine.Blocker;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
@@ -28,9 +29,14 @@ final class FakeClock {
     private static final long TICK = MILLISECONDS.toNanos(10);
 
     private final ReentrantLock driver = new ReentrantLock();
+
+    @GuardedBy("this")
     private final Map<Object, Alarm> alarms = new LinkedHashMap<>();
+
+    @GuardedBy("this")
     private final Map<Thread, Blocked> blocked = new HashMap<>();
     /** Callbacks and woken threads, each with the real time at which it began to react. */
+    @GuardedBy("this")
     private final Map<Object, Long> reacting = new HashMap<>();
 
     private volatile long now;

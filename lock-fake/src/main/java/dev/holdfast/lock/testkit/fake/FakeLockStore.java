@@ -2,8 +2,8 @@ package dev.holdfast.lock.testkit.fake;
 
 import dev.holdfast.lock.DistributedLock;
 import dev.holdfast.lock.engine.Checks;
-import dev.holdfast.lock.engine.Words;
 import dev.holdfast.lock.memory.MemoryBackend;
+import dev.holdfast.lock.spi.Arguments;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
@@ -84,7 +84,7 @@ public final class FakeLockStore implements AutoCloseable {
         List<Runnable> evictions =
                 links.stream().flatMap(link -> link.evictions(key)).toList();
         if (evictions.isEmpty()) {
-            throw new IllegalStateException(Words.quote(key) + " is not held, so no hold of it can be lost");
+            throw new IllegalStateException(Arguments.quote(key) + " is not held, so no hold of it can be lost");
         }
         evictions.forEach(Runnable::run);
         links.forEach(link -> link.recheck(key));
@@ -98,7 +98,7 @@ public final class FakeLockStore implements AutoCloseable {
      * @throws IllegalArgumentException if it is not a client of this store
      */
     public void crash(DistributedLock client) {
-        Link link = clients.get(Checks.present("client", client));
+        Link link = clients.get(Arguments.present("client", client));
         if (link == null) {
             throw new IllegalArgumentException("client is " + client + ", but must come from this store's newClient()");
         }

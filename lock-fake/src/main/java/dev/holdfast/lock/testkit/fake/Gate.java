@@ -1,5 +1,6 @@
 package dev.holdfast.lock.testkit.fake;
 
+import com.google.errorprone.annotations.concurrent.GuardedBy;
 import java.util.ArrayDeque;
 import java.util.Queue;
 import org.jspecify.annotations.Nullable;
@@ -9,7 +10,10 @@ import org.jspecify.annotations.Nullable;
  * counts as shut until the queue is empty, so that no new request overtakes a held one.
  */
 final class Gate {
+    @GuardedBy("this")
     private final Queue<Runnable> held = new ArrayDeque<>();
+
+    @GuardedBy("this")
     private boolean shut;
 
     void pass(Runnable request) {

@@ -1,4 +1,4 @@
-package dev.holdfast.lock.jdbc;
+package dev.holdfast.lock.journal;
 
 /**
  * A key's line as it was at one seal of its journal.
@@ -6,8 +6,8 @@ package dev.holdfast.lock.jdbc;
  * @param base that seal
  * @param claims the line, in the form of the {@code claims} column
  */
-record Fold(String base, String claims) {
+record Snapshot(String base, String claims) {
 
     /** Matches no seal. */
-    static final Fold NONE = new Fold("\n#none", "");
+    static final Snapshot NONE = new Snapshot("\n#none", "");
 }

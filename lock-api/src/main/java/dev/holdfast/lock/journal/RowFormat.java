@@ -1,9 +1,10 @@
-package dev.holdfast.lock.jdbc;
+package dev.holdfast.lock.journal;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.holdfast.lock.LockMode;
 import dev.holdfast.lock.Owner;
+import dev.holdfast.lock.spi.Arguments;
 import dev.holdfast.lock.spi.Claim;
 import dev.holdfast.lock.spi.Line;
 import dev.holdfast.lock.spi.StoreSettings;
@@ -18,12 +19,12 @@ import java.util.concurrent.TimeUnit;
  * The text of a row, format 1. A record is a line feed and then fields of printable ASCII, with spaces between them.
  * Times are in microseconds. {@link Replay} gives them their meaning.
  */
-final class Records {
+final class RowFormat {
     static final String SEAL = "#1";
 
     private static final HexFormat HEX = HexFormat.of().withUpperCase();
 
-    private Records() {}
+    private RowFormat() {}
 
     static String join(Claim claim, StoreSettings settings) {
         return terms("\nJ ", claim, settings);
@@ -41,7 +42,7 @@ final class Records {
         return "\nF " + token;
     }
 
-    /** Returns the start of the record that ends a write. The database adds its time. */
+    /** Returns the start of the record that ends a write. The store adds its time. */
     static String seal(String writeId) {
         return "\n" + SEAL + ' ' + writeId + ' ';
     }

@@ -1,5 +1,6 @@
 package dev.holdfast.lock.redis;
 
+import com.google.errorprone.annotations.concurrent.GuardedBy;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.LinkedList;
@@ -17,13 +18,13 @@ import org.jspecify.annotations.Nullable;
  * with those that came meanwhile.
  *
  * <p>The monitor guards all state. Planning, sending, connecting and completing happen outside it. One thread sends at a
- * time, which keeps the order. Whoever removes a flight from its link, or the link from the lane, completes the flight.
+ * time, which keeps the order. Whoever removes a flight from its link, or the link from the pipeline, completes the flight.
  *
  * <p>Any step may throw. All that it can leave half done belongs to a link with an unanswered flight, which {@link #watch}
  * gives up. The queues are linked lists, since an ArrayDeque that fails to grow loses all that it holds.
  */
 @SuppressWarnings("JdkObsolete")
-final class Lane {
+final class Pipeline {
     /** Keeps one script call to a few milliseconds. */
     private static final int MAX_BATCH = 250;
 
@@ -34,23 +35,34 @@ final class Lane {
     private final int maxFlights;
     private final long patience;
 
+    @GuardedBy("this")
     private Queue<Request> queue = new LinkedList<>();
+
+    @GuardedBy("this")
     private Queue<Command> commands = new LinkedList<>();
+
+    @GuardedBy("this")
     private @Nullable Link link;
     /** A newer connection, which takes over once the link's flights are answered. */
+    @GuardedBy("this")
     private @Nullable Link spare;
 
+    @GuardedBy("this")
     private boolean closed;
+
+    @GuardedBy("this")
     private int silences;
     /** When the server last showed life, or the present wait for it began. */
+    @GuardedBy("this")
     private long quietSince;
 
+    @GuardedBy("this")
     private long lookedUpAt;
 
     /** Commands that are sent together, and what becomes of their replies. If that throws, the requests fail. */
     record Plan(List<List<String>> commands, Consumer<List<Object>> onReplies) {}
 
-    /** What a lane needs of its primary. */
+    /** What a pipeline needs of its primary. */
     interface Owner {
         Session open(Runnable onBreak);
 
@@ -97,7 +109,7 @@ final class Lane {
         }
     }
 
-    Lane(Owner owner, Router router, int maxFlights) {
+    Pipeline(Owner owner, Router router, int maxFlights) {
         this.owner = owner;
         this.connecting = new Attempts(router, this::connect);
         this.maxFlights = maxFlights;
@@ -199,16 +211,19 @@ final class Lane {
         } while (current != null);
     }
 
+    @GuardedBy("this")
     private boolean hasWork() {
         return !queue.isEmpty() || !commands.isEmpty();
     }
 
+    @GuardedBy("this")
     private void expectWork() {
         if (link == null && !hasWork()) {
             quietSince = System.nanoTime();
         }
     }
 
+    @GuardedBy("this")
     private void dropLink() {
         link = spare;
         spare = null;
@@ -328,7 +343,7 @@ final class Lane {
 
     /**
      * Closes the connection and fails everything, sent or not: callers know best what is still worth trying. It does nothing
-     * if the lane has moved on from {@code failed}, which is null for the lack of a connection.
+     * if the pipeline has moved on from {@code failed}, which is null for the lack of a connection.
      */
     private void abandon(@Nullable Link failed, Throwable failure) {
         Queue<Request> noRequests = new LinkedList<>();

@@ -1,5 +1,6 @@
 package dev.holdfast.lock.jdbc;
 
+import dev.holdfast.lock.spi.Journal;
 import java.sql.Connection;
 import java.sql.PreparedStatement;
 import java.sql.SQLException;
@@ -15,7 +16,7 @@ import org.slf4j.LoggerFactory;
  * A borrowed connection on which a row is locked by an open transaction, which the database ends if it is idle for the
  * lease. One thread at a time uses it, but any may call {@link #cancel}.
  */
-final class RowSession implements AutoCloseable {
+final class ForUpdateSession implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(JdbcBackend.class);
 
     /** The longest that one statement waits for a row. */
@@ -25,8 +26,9 @@ final class RowSession implements AutoCloseable {
 
     private final Database database;
     private final Dialect dialect;
+    private final RowLocks locks;
     private final Duration lease;
-    private final Borrowed borrowed;
+    private final BorrowedConnection borrowed;
     private final Connection connection;
     private final Dialect.Undo settings;
     /** Is held during a cancellation, so that one cannot hit the connection's next borrower. */
@@ -36,14 +38,15 @@ final class RowSession implements AutoCloseable {
     private boolean inTransaction;
     private boolean closed;
 
-    RowSession(Database database, Duration lease, long patienceMillis) throws SQLException {
+    ForUpdateSession(Database database, Duration lease, long patienceMillis) throws SQLException {
         this.database = database;
         this.dialect = database.dialect;
+        this.locks = dialect.rowLocks();
         this.lease = lease;
-        this.borrowed = database.pool.borrow(false, WAIT_MILLIS + dialect.overrunMillis() + patienceMillis);
+        this.borrowed = database.pool.borrow(false, WAIT_MILLIS + locks.overrunMillis() + patienceMillis);
         this.connection = borrowed.connection;
         try {
-            this.settings = dialect.prepareSession(connection, lease);
+            this.settings = locks.prepareSession(connection, lease);
         } catch (Throwable e) {
             borrowed.discard();
             throw e;
@@ -51,12 +54,12 @@ final class RowSession implements AutoCloseable {
     }
 
     /** Locks a key's row, which it first makes if need be. Returns false if another transaction has it. */
-    boolean lock(RowKey key, boolean wait) throws SQLException {
+    boolean lock(Journal.Key key, boolean wait) throws SQLException {
         String select = "SELECT token FROM " + dialect.table + " WHERE id = ? ";
         for (int inserts = 0; inserts < MAX_INSERTS; ) {
             try {
                 begin();
-                if (found(select + (wait ? dialect.forUpdate() : "FOR UPDATE SKIP LOCKED"), key)) {
+                if (found(select + (wait ? locks.forUpdate() : "FOR UPDATE SKIP LOCKED"), key)) {
                     return true;
                 }
                 if (!wait && found(select, key)) {
@@ -71,7 +74,7 @@ final class RowSession implements AutoCloseable {
                 }
                 rollback();
                 if (busy) {
-                    dialect.pauseAfterLockTimeout();
+                    locks.pauseAfterLockTimeout();
                     return false;
                 }
             }
@@ -80,16 +83,16 @@ final class RowSession implements AutoCloseable {
     }
 
     /** The row is committed before it is locked, since waiters for a row that is rolled back can deadlock. */
-    void insert(RowKey key) throws SQLException {
+    void insert(Journal.Key key) throws SQLException {
         begin();
-        dialect.insertRow(connection, key);
+        locks.insertRow(connection, key);
         commit();
     }
 
-    private boolean found(String sql, RowKey key) throws SQLException {
+    private boolean found(String sql, Journal.Key key) throws SQLException {
         try (PreparedStatement statement = connection.prepareStatement(sql)) {
             waiting = statement;
-            return !Sql.query(statement, row -> true, key.id).isEmpty();
+            return !Sql.query(statement, row -> true, key.id()).isEmpty();
         } finally {
             waiting = null;
         }
@@ -111,19 +114,19 @@ final class RowSession implements AutoCloseable {
     }
 
     /** Gives the locked row its token. From here on, the connection must outlast any outage that the hold does. */
-    long nextToken(RowKey key, long patienceMillis) throws SQLException {
+    long nextToken(Journal.Key key, long patienceMillis) throws SQLException {
         long token;
-        Dialect.Undo everywhere = dialect.lockOnAllNodes(connection);
+        Dialect.Undo everywhere = locks.lockOnAllNodes(connection);
         try (everywhere) {
-            token = dialect.nextToken(connection, key);
+            token = locks.nextToken(connection, key);
         }
-        Borrowed.breakAfter(connection, Math.max(patienceMillis, lease.toMillis()));
+        BorrowedConnection.breakAfter(connection, Math.max(patienceMillis, lease.toMillis()));
         return token;
     }
 
     /** Restarts the idle timer. It reads the uncommitted token, so a driver that silently reconnected is found out. */
-    boolean stillHolds(RowKey key, long token) throws SQLException {
-        return dialect.tokens(connection, key, "").contains(token);
+    boolean stillHolds(Journal.Key key, long token) throws SQLException {
+        return locks.tokens(connection, key, "").contains(token);
     }
 
     void deleteUnlocked(List<String> ids, long cutoff) throws SQLException {
@@ -147,7 +150,7 @@ final class RowSession implements AutoCloseable {
     private void begin() throws SQLException {
         if (!inTransaction) {
             inTransaction = true;
-            dialect.begin(connection, lease);
+            locks.begin(connection, lease);
         }
     }
 

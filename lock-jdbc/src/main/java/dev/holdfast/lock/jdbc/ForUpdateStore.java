@@ -20,18 +20,17 @@ import java.util.concurrent.Executor;
 
 /**
  * The {@code FOR UPDATE} backend: a hold is an open transaction that has locked the key's row, and the line is the
- * database's own queue for that row. Each claim is a {@link RowClaim}, which is kept here from its join to its leave.
+ * database's own queue for that row. Each claim is a {@link ForUpdateClaim}, which is kept here from its join to its leave.
  *
  * <p>Only claims that are being taken share a pool of threads. Renewals and releases never wait behind them, so they go on when
  * the pool is exhausted.
  */
-final class RowLockStore implements LockStore {
+final class ForUpdateStore implements LockStore {
     private static final int MAX_TAKING = 128;
     private static final int MAX_QUEUED = 100_000;
 
     final Database database;
     final StoreSettings settings;
-    final Patience patience;
     /** What the database promises of an idle transaction. */
     final Duration lease;
 
@@ -39,14 +38,13 @@ final class RowLockStore implements LockStore {
 
     private final StoreReport report;
     private final Executor takers;
-    private final Map<String, RowClaim> claims = new ConcurrentHashMap<>();
+    private final Map<String, ForUpdateClaim> claims = new ConcurrentHashMap<>();
 
-    RowLockStore(Database database, StoreReport report, StoreSettings settings) {
+    ForUpdateStore(Database database, StoreReport report, StoreSettings settings) {
         this.report = report;
         this.database = database;
         this.settings = settings;
-        this.patience = new Patience(settings);
-        this.lease = database.dialect.idleLimit(settings.lease());
+        this.lease = database.dialect.rowLocks().idleLimit(settings.lease());
         this.waitingLease = Collections.min(List.of(lease, settings.waitingLease()));
         this.takers = database.threads.pool("taker", MAX_TAKING, MAX_QUEUED);
     }
@@ -83,12 +81,12 @@ final class RowLockStore implements LockStore {
 
     @Override
     public CompletableFuture<Standing> join(Claim claim) {
-        RowClaim joining = new RowClaim(this, claim);
+        ForUpdateClaim joining = new ForUpdateClaim(this, claim);
         claims.put(claim.id(), joining);
         return start(claim, joining);
     }
 
-    private CompletableFuture<Standing> start(Claim claim, RowClaim joining) {
+    private CompletableFuture<Standing> start(Claim claim, ForUpdateClaim joining) {
         takers.execute(joining::take);
         return joining.joined.whenComplete((standing, failure) -> {
             if (standing instanceof Standing.Busy || failure instanceof RefusedException) {
@@ -101,7 +99,7 @@ final class RowLockStore implements LockStore {
     public List<CompletableFuture<Standing>> renew(List<Claim> renewed) {
         return renewed.stream()
                 .map(claim -> {
-                    RowClaim known = claims.get(claim.id());
+                    ForUpdateClaim known = claims.get(claim.id());
                     return known == null
                             ? CompletableFuture.<Standing>completedFuture(new Standing.Gone())
                             : known.renew();
@@ -111,7 +109,7 @@ final class RowLockStore implements LockStore {
 
     @Override
     public CompletableFuture<Boolean> leave(Claim claim, boolean used) {
-        RowClaim known = claims.get(claim.id());
+        ForUpdateClaim known = claims.get(claim.id());
         if (known == null) {
             return CompletableFuture.completedFuture(true);
         }
@@ -122,7 +120,7 @@ final class RowLockStore implements LockStore {
     /** Joins only after the commit. The database then has given the row to its next waiter, and a pool of one will do. */
     @Override
     public Rejoin rejoin(Claim leaving, Claim joining) {
-        RowClaim next = new RowClaim(this, joining);
+        ForUpdateClaim next = new ForUpdateClaim(this, joining);
         claims.put(joining.id(), next);
         CompletableFuture<Boolean> left = leave(leaving, true);
         return new Rejoin(left, left.thenCompose(unused -> start(joining, next)));
@@ -146,7 +144,7 @@ final class RowLockStore implements LockStore {
     @Override
     public void close() {
         try {
-            claims.values().forEach(RowClaim::leave);
+            claims.values().forEach(ForUpdateClaim::leave);
             claims.clear();
         } finally {
             database.close();

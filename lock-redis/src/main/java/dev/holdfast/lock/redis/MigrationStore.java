@@ -30,7 +30,7 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>Only the head of a key's line competes with the old instances, so it can afford to poll often.
  */
-final class SharedStore implements LockStore {
+final class MigrationStore implements LockStore {
     private static final String OURS = "holdfast:";
     private static final Duration POLL = Duration.ofMillis(5);
 
@@ -49,7 +49,7 @@ final class SharedStore implements LockStore {
         final CompletableFuture<Boolean> dropped = new CompletableFuture<>();
     }
 
-    SharedStore(RedisStore own, ForeignLock foreign, StoreSettings settings) {
+    MigrationStore(RedisStore own, ForeignLock foreign, StoreSettings settings) {
         this.own = own;
         this.foreign = foreign;
         this.script = foreign.script("" + Transitions.millis(settings.lease()));

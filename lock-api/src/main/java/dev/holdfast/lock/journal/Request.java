@@ -1,4 +1,4 @@
-package dev.holdfast.lock.jdbc;
+package dev.holdfast.lock.journal;
 
 import dev.holdfast.lock.KeyStatus;
 import dev.holdfast.lock.spi.Claim;

@@ -11,7 +11,7 @@ import org.slf4j.LoggerFactory;
  *
  * <p>Any thread may discard it. One at a time ends it, and until that has worked it stays on the pool's list.
  */
-final class Borrowed implements AutoCloseable {
+final class BorrowedConnection implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(JdbcBackend.class);
 
     final Connection connection;
@@ -23,7 +23,7 @@ final class Borrowed implements AutoCloseable {
     private final int foundTimeout;
     private volatile boolean condemned;
 
-    Borrowed(Pool pool, boolean autoCommit, long millis) throws SQLException {
+    BorrowedConnection(Pool pool, boolean autoCommit, long millis) throws SQLException {
         this.pool = pool;
         this.autoCommit = autoCommit;
         this.connection = pool.connect();

@@ -1,6 +1,7 @@
 package dev.holdfast.lock.jdbc;
 
 import dev.holdfast.lock.spi.Claim;
+import dev.holdfast.lock.spi.Journal;
 import dev.holdfast.lock.spi.RefusedException;
 import dev.holdfast.lock.spi.Standing;
 import java.sql.SQLException;
@@ -22,8 +23,8 @@ import org.jspecify.annotations.Nullable;
  * <p>The database's idle timer starts no earlier than the stamp is sent, and a grant inherits the promise of the last
  * "waiting" answer. So none is given from STAMPING on: such a renewal waits, and is then answered by a statement.
  */
-final class RowClaim {
-    private static final long HEARD_RECENTLY = TimeUnit.MILLISECONDS.toNanos(RowSession.WAIT_MILLIS + 250);
+final class ForUpdateClaim {
+    private static final long HEARD_RECENTLY = TimeUnit.MILLISECONDS.toNanos(ForUpdateSession.WAIT_MILLIS + 250);
     private static final long MILLIS_BETWEEN_CANCELS = 50;
 
     private enum Stage {
@@ -37,9 +38,9 @@ final class RowClaim {
     /** Completes when the connection has gone back, with whether the row was locked to the end. */
     final CompletableFuture<Boolean> left = new CompletableFuture<>();
 
-    private final RowLockStore store;
+    private final ForUpdateStore store;
     private final Claim claim;
-    private final RowKey key;
+    private final Journal.Key key;
     private final long patience;
     private final ReentrantLock turn = new ReentrantLock();
     private final ReentrantLock mutex = new ReentrantLock();
@@ -50,16 +51,16 @@ final class RowClaim {
     /** Whether {@link #take} is running. */
     private volatile boolean taking;
 
-    private volatile @Nullable RowSession session;
+    private volatile @Nullable ForUpdateSession session;
     private volatile @Nullable Throwable failure;
     /** The answer to the renewals for which no statement has been sent yet. */
     private @Nullable CompletableFuture<Standing> renewal;
 
-    RowClaim(RowLockStore store, Claim claim) {
+    ForUpdateClaim(ForUpdateStore store, Claim claim) {
         this.store = store;
         this.claim = claim;
-        this.key = new RowKey(store.settings.namespace(), claim.key());
-        this.patience = store.patience.millis(claim);
+        this.key = Journal.Key.of(store.settings.namespace(), claim.key());
+        this.patience = store.settings.patience(claim).toMillis();
     }
 
     /** Connects and waits for the row, until it has it or the claim leaves. */
@@ -67,7 +68,7 @@ final class RowClaim {
         taking = true;
         try {
             if (isWanted()) {
-                RowSession opened = new RowSession(store.database, store.settings.lease(), patience);
+                ForUpdateSession opened = new ForUpdateSession(store.database, store.settings.lease(), patience);
                 session = opened;
                 while (lock(opened)) {
                     if (stamp(opened)) {
@@ -90,7 +91,7 @@ final class RowClaim {
         }
     }
 
-    private boolean lock(RowSession opened) throws SQLException {
+    private boolean lock(ForUpdateSession opened) throws SQLException {
         for (boolean wait = false; isWanted(); wait = true) {
             if (opened.lock(key, wait)) {
                 return guarded(() -> {
@@ -109,7 +110,7 @@ final class RowClaim {
     }
 
     /** Returns false if a client of another node of a cluster was first. */
-    private boolean stamp(RowSession opened) throws SQLException {
+    private boolean stamp(ForUpdateSession opened) throws SQLException {
         long stamped;
         try {
             stamped = opened.nextToken(key, patience);
@@ -181,7 +182,7 @@ final class RowClaim {
 
     void leave() {
         boolean unconnected = guarded(() -> {
-            RowSession opened = session;
+            ForUpdateSession opened = session;
             boolean withTaker = taking && stage != Stage.HELD;
             if (opened != null && withTaker && !leaving && stage == Stage.TAKING) {
                 store.database.threads.run(() -> cancel(opened));
@@ -197,7 +198,7 @@ final class RowClaim {
         }
     }
 
-    private void cancel(RowSession waiting) {
+    private void cancel(ForUpdateSession waiting) {
         do {
             waiting.cancel();
         } while (taking && store.database.staysOpenFor(MILLIS_BETWEEN_CANCELS));
@@ -208,7 +209,7 @@ final class RowClaim {
             end(failure == null);
             return;
         }
-        RowSession held = Objects.requireNonNull(session);
+        ForUpdateSession held = Objects.requireNonNull(session);
         guarded(() -> stage = Stage.OVER);
         try {
             held.commit();
@@ -222,7 +223,7 @@ final class RowClaim {
     }
 
     private void failed(@Nullable Throwable cause) {
-        RowSession opened = session;
+        ForUpdateSession opened = session;
         if (opened != null && cause != null) {
             opened.failed(cause);
         }
@@ -248,7 +249,7 @@ final class RowClaim {
         try {
             return store.database.call(
                     patience,
-                    connection -> !Sql.numbers(connection, sql, key.id, token).isEmpty());
+                    connection -> !Sql.numbers(connection, sql, key.id(), token).isEmpty());
         } catch (SQLException | RuntimeException e) {
             return true;
         }
@@ -256,7 +257,7 @@ final class RowClaim {
 
     private void end(boolean intact) {
         guarded(() -> stage = Stage.OVER);
-        RowSession opened = session;
+        ForUpdateSession opened = session;
         if (opened != null) {
             opened.close();
         }

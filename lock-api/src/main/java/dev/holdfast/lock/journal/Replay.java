@@ -1,5 +1,7 @@
-package dev.holdfast.lock.jdbc;
+package dev.holdfast.lock.journal;
 
+import dev.holdfast.lock.spi.Arguments;
+import dev.holdfast.lock.spi.Journal;
 import dev.holdfast.lock.spi.Line;
 import dev.holdfast.lock.spi.Standing;
 import java.util.ArrayList;
@@ -9,7 +11,7 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Works out a key's line from its row: the folded claims, and then each write of the journal at the time in its seal.
+ * Works out a key's line from its row: the snapshot, and then each write of the journal at the time in its seal.
  *
  * <p>The result depends on the row alone, so every client finds the same grants with the same tokens. That is how a
  * release hands a key over without knowing who waits. It also makes the rules of {@link Line} part of the format.
@@ -25,7 +27,7 @@ final class Replay {
     private @Nullable List<Object> answers;
 
     /** Replays a row, and keeps the answers to the requests of the write {@code writeId}. */
-    static Replay of(LineRow row, String writeId) {
+    static Replay of(Journal.Row row, String writeId) {
         try {
             return new Replay(row, writeId);
         } catch (IllegalArgumentException | IndexOutOfBoundsException e) {
@@ -34,19 +36,19 @@ final class Replay {
         }
     }
 
-    static Replay of(LineRow row) {
+    static Replay of(Journal.Row row) {
         return of(row, "");
     }
 
-    private Replay(LineRow row, String writeId) {
-        // A write that makes the row stores its fold too. That fold is of a row that was deleted, and does not count.
+    private Replay(Journal.Row row, String writeId) {
+        // A write that makes the row stores its snapshot too. That is of a row that was deleted, and does not count.
         boolean folded = row.journal().startsWith(row.base());
         line = load(folded ? row.claims() : "");
-        List<String[]> records = Records.split(row.journal());
+        List<String[]> records = RowFormat.split(row.journal());
         int first = folded ? 1 : 0;
         for (int i = first; i < records.size(); i++) {
             String[] record = records.get(i);
-            if (record[0].equals(Records.SEAL)) {
+            if (record[0].equals(RowFormat.SEAL)) {
                 List<Object> results = write(records.subList(first, i), Long.parseLong(record[2]));
                 if (answers == null && record[1].equals(writeId)) {
                     answers = results;
@@ -67,8 +69,8 @@ final class Replay {
     }
 
     /** Returns the line as of the row's last write, provided that {@link #line} has not been changed since. */
-    Fold fold() {
-        return new Fold(lastSeal, save());
+    Snapshot snapshot() {
+        return new Snapshot(lastSeal, save());
     }
 
     private List<Object> write(List<String[]> requests, long now) {
@@ -86,8 +88,8 @@ final class Replay {
             case "J" ->
                 tombstones.containsKey(request[1])
                         ? new Standing.Gone()
-                        : line.join(Records.claim(request), Records.leases(request));
-            case "R" -> line.renew(Records.claim(request), Records.leases(request));
+                        : line.join(RowFormat.claim(request), RowFormat.leases(request));
+            case "R" -> line.renew(RowFormat.claim(request), RowFormat.leases(request));
             case "L" -> leave(request[1], request[2].equals("1"), now);
             case "F" -> line.forceRelease(Long.parseLong(request[1]));
             default -> throw unknown(request);
@@ -105,10 +107,10 @@ final class Replay {
     private Line load(String claims) {
         List<Line.Entry> entries = new ArrayList<>();
         long lastToken = 0;
-        for (String[] record : Records.split(claims)) {
+        for (String[] record : RowFormat.split(claims)) {
             switch (record[0]) {
                 case "T" -> lastToken = Long.parseLong(record[1]);
-                case "C" -> entries.add(Records.entry(record));
+                case "C" -> entries.add(RowFormat.entry(record));
                 case "X" -> tombstones.put(record[1], Long.parseLong(record[2]));
                 default -> throw unknown(record);
             }
@@ -118,7 +120,7 @@ final class Replay {
 
     private String save() {
         StringBuilder claims = new StringBuilder("\nT ").append(line.lastToken());
-        line.entries().forEach(entry -> claims.append(Records.entry(entry)));
+        line.entries().forEach(entry -> claims.append(RowFormat.entry(entry)));
         tombstones.forEach(
                 (id, until) -> claims.append("\nX ").append(id).append(' ').append(until));
         return claims.toString();

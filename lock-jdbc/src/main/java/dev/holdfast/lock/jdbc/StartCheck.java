@@ -1,7 +1,7 @@
 package dev.holdfast.lock.jdbc;
 
-import dev.holdfast.lock.LockInterruptedException;
 import dev.holdfast.lock.LockStoreException;
+import dev.holdfast.lock.spi.Journal;
 import dev.holdfast.lock.spi.RefusedException;
 import dev.holdfast.lock.spi.StoreReport;
 import dev.holdfast.lock.spi.Threads;
@@ -12,14 +12,12 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
-import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
-import java.util.concurrent.TimeUnit;
-import java.util.concurrent.TimeoutException;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
-/** The start check: it connects, finds the table, judges the server and runs a {@link Trial}, in a bounded time. */
-final class Start {
+/** The start check: it connects, finds the table, judges the server and has a lock tried, in a bounded time. */
+final class StartCheck {
     private static final Duration SHORTEST = Duration.ofSeconds(10);
 
     private final Schema schema;
@@ -33,7 +31,7 @@ final class Start {
     /** A database that has passed. */
     record Passed(Database database, StoreReport report) {}
 
-    Start(Schema schema, Use use, String namespace, Duration lease, Duration storeTimeout) {
+    StartCheck(Schema schema, Use use, String namespace, Duration lease, Duration storeTimeout) {
         this.schema = schema;
         this.use = use;
         this.namespace = namespace;
@@ -41,45 +39,24 @@ final class Start {
         this.millis = Math.max(storeTimeout.toMillis(), SHORTEST.toMillis());
     }
 
-    Passed run(Pool.Source source) {
-        Pool.Opener opener;
+    Duration limit() {
+        return Duration.ofMillis(millis);
+    }
+
+    /** Returns what {@code user} makes of the database. For the version column that includes the trial. */
+    <T extends AutoCloseable> T run(Pool.Source source, Function<Passed, T> user) {
         try {
-            opener = source.find();
+            Pool.Opener opener = source.find();
+            Threads threads = new Threads("jdbc");
+            return threads.open("the database or its pool", limit(), () -> check(opener.open(threads), threads, user));
         } catch (SQLException | LinkageError e) {
             throw unusable(e);
-        }
-        Threads threads = new Threads("jdbc");
-        CompletableFuture<Passed> passed = new CompletableFuture<>();
-        threads.run(() -> {
-            try {
-                Passed result = check(opener.open(threads), threads);
-                if (!passed.complete(result)) {
-                    result.database.close();
-                }
-            } catch (Throwable e) {
-                passed.completeExceptionally(e);
-            }
-        });
-        try {
-            return passed.get(millis, TimeUnit.MILLISECONDS);
         } catch (ExecutionException e) {
-            threads.close();
             throw unusable(Objects.requireNonNullElse(e.getCause(), e));
-        } catch (TimeoutException | InterruptedException e) {
-            if (!passed.cancel(false)) {
-                passed.thenAccept(late -> late.database.close());
-            }
-            threads.interrupt();
-            threads.factory("close").newThread(threads::close).start();
-            if (e instanceof InterruptedException) {
-                Thread.currentThread().interrupt();
-                throw new LockInterruptedException("", "Interrupted while connecting to the database");
-            }
-            throw new LockStoreException("", "The database or its pool gave no answer in " + millis + " ms", e);
         }
     }
 
-    private Passed check(Pool pool, Threads threads) throws SQLException {
+    private <T> T check(Pool pool, Threads threads, Function<Passed, T> user) throws SQLException {
         try {
             try (Connection any = pool.connect()) {
                 Product.checkKnown(any.getMetaData()); // first, since another driver may lack network timeouts
@@ -90,16 +67,23 @@ final class Start {
             }
             Database database = new Database(pool, prepare(pool), threads);
             Dialect dialect = database.dialect;
+            String survives = use == Use.VERSION_COLUMN ? dialect.survives() : "nothing that ends its connection";
+            Duration inForce = use == Use.FOR_UPDATE ? dialect.rowLocks().idleLimit(lease) : lease;
+            StoreReport report =
+                    new StoreReport(dialect.product.toString(), "table " + schema, inForce, survives, warnings);
             try {
-                new Trial(database, namespace, millis).run(use);
+                if (use != Use.VERSION_COLUMN) {
+                    new RowLocksTrial(database, namespace, millis).run(use);
+                }
+                return user.apply(new Passed(database, report));
             } catch (SQLException | IllegalStateException e) {
                 throw explained(dialect, e);
+            } catch (LockStoreException e) {
+                Throwable cause = Objects.requireNonNullElse(e.getCause(), e);
+                throw explained(
+                        dialect,
+                        cause instanceof Journal.Contended && cause.getCause() != null ? cause.getCause() : cause);
             }
-            String survives = use == Use.VERSION_COLUMN ? dialect.survives() : "nothing that ends its connection";
-            Duration inForce = use == Use.FOR_UPDATE ? dialect.idleLimit(lease) : lease;
-            return new Passed(
-                    database,
-                    new StoreReport(dialect.product.toString(), "table " + schema, inForce, survives, warnings));
         } catch (Throwable e) {
             pool.close();
             throw e;
@@ -107,7 +91,7 @@ final class Start {
     }
 
     private Dialect prepare(Pool pool) throws SQLException {
-        try (Borrowed first = pool.borrow(true, millis)) {
+        try (BorrowedConnection first = pool.borrow(true, millis)) {
             try {
                 Dialect dialect = schema.prepare(first.connection, Product.of(first.connection), warnings);
                 judge(dialect);
@@ -138,7 +122,7 @@ final class Start {
         }
     }
 
-    private SQLException explained(Dialect dialect, Exception failure) {
+    private SQLException explained(Dialect dialect, Throwable failure) {
         String message = "a trial lock in table " + schema + " failed: " + failure.getMessage();
         if (failure instanceof SQLException sql && dialect.isPassing(sql)) {
             return new SQLException(message, failure);

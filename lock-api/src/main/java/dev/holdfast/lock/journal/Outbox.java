@@ -1,8 +1,9 @@
-package dev.holdfast.lock.jdbc;
+package dev.holdfast.lock.journal;
 
+import com.google.errorprone.annotations.concurrent.GuardedBy;
+import dev.holdfast.lock.spi.Journal;
 import dev.holdfast.lock.spi.RefusedException;
 import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.Iterator;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
@@ -10,15 +11,14 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.CopyOnWriteArrayList;
-import java.util.concurrent.locks.Condition;
 import java.util.concurrent.locks.ReentrantLock;
 import org.jspecify.annotations.Nullable;
 
 /**
  * The requests that wait for a writer, by key.
  *
- * <p>A key is with at most one writer at a time, so its requests reach the database in order. A writer takes all that
- * has gathered, which is what puts concurrent callers into one statement. A claim has at most one unsent request of
+ * <p>A key is with at most one writer at a time, so its requests reach the store in order. A writer takes all that
+ * has gathered, which is what puts concurrent callers into one write. A claim has at most one unsent request of
  * each kind, so an outage does not fill the heap. One mutex guards it all, and no future is completed under it.
  *
  * <p>A parcel is unsent, in a writer's hand, or set aside because another session has locked its row. Only the first
@@ -28,22 +28,31 @@ final class Outbox {
     private static final int MAX_LOCKED = 1_024;
 
     private final ReentrantLock mutex = new ReentrantLock();
-    private final Condition ready = mutex.newCondition();
+
+    @GuardedBy("mutex")
     private final Map<String, Parcel> unsent = new LinkedHashMap<>();
+
+    @GuardedBy("mutex")
     private final Map<String, Parcel> aside = new LinkedHashMap<>();
     /** The latest keys whose rows were locked, until a write gets through. */
+    @GuardedBy("mutex")
     private final Set<String> locked = new LinkedHashSet<>();
 
     private final List<Hand> hands = new CopyOnWriteArrayList<>();
+
+    @GuardedBy("mutex")
     private boolean closed;
 
-    /** One key's share of a statement. */
+    /** One key's share of a write. */
     static final class Parcel {
         final String key;
         final Map<String, Request> requests = new LinkedHashMap<>(4);
 
+        /** Its row's, once it has been sent. */
+        String id = "";
+
         @Nullable
-        Fold fold;
+        Snapshot snapshot;
 
         /** When it stopped taking requests. */
         long takenAt;
@@ -60,15 +69,22 @@ final class Outbox {
 
     /** The parcels that one writer has. Only that writer changes it. */
     static final class Hand {
-        private final Map<String, Parcel> parcels = new HashMap<>();
+        private final Map<String, Parcel> parcels = new LinkedHashMap<>();
+        private final Runner.Worker writer;
+        /** Whether the writer found nothing to do, and has not been woken since. */
+        private boolean idle;
+
+        private Hand(Runner.Worker writer) {
+            this.writer = writer;
+        }
 
         List<Parcel> unanswered() {
             return parcels.values().stream().filter(parcel -> !parcel.answered).toList();
         }
     }
 
-    Hand newHand() {
-        Hand hand = new Hand();
+    Hand newHand(Runner.Worker writer) {
+        Hand hand = new Hand(writer);
         hands.add(hand);
         return hand;
     }
@@ -78,7 +94,7 @@ final class Outbox {
         List<Runnable> after = new ArrayList<>(0);
         mutex.lock();
         try {
-            ready.signal();
+            wakeOne();
             requests.forEach(request -> add(request, after));
         } finally {
             mutex.unlock();
@@ -86,6 +102,7 @@ final class Outbox {
         after.forEach(Runnable::run);
     }
 
+    @GuardedBy("mutex")
     private void add(Request request, List<Runnable> after) {
         if (closed) {
             after.add(() -> failClosed(request));
@@ -118,45 +135,52 @@ final class Outbox {
     }
 
     /** Queues a write that needs no request. */
-    void fold(String key, Fold fold) {
+    void fold(String key, Snapshot snapshot) {
         mutex.lock();
         try {
             if (!closed) {
-                unsent.computeIfAbsent(key, Parcel::new).fold = fold;
+                unsent.computeIfAbsent(key, Parcel::new).snapshot = snapshot;
             }
         } finally {
             mutex.unlock();
         }
     }
 
-    /** Waits until a hand has parcels, and returns false once this is closed. */
-    boolean fill(Hand hand) {
+    /** Returns a hand's unanswered parcels, or else new ones. If there are none, its writer is woken when there may be. */
+    List<Parcel> fill(Hand hand, long now) {
         mutex.lock();
         try {
-            while (!closed && hand.parcels.isEmpty()) {
-                if (hand == hands.get(0) && !aside.isEmpty()) {
-                    Parcel oldest = aside.values().iterator().next();
-                    hand.parcels.put(oldest.key, oldest);
-                    aside.remove(oldest.key);
-                    locked.remove(oldest.key);
-                    ready.signal();
-                } else {
-                    takeUnsent(hand);
-                    if (hand.parcels.isEmpty() && (hand != hands.get(0) || aside.isEmpty())) {
-                        ready.awaitUninterruptibly();
-                    }
-                }
+            hand.idle = false;
+            if (hand.parcels.values().removeIf(parcel -> parcel.answered) && !hand.parcels.isEmpty()) {
+                wakeOne(); // for the keys that it has let go of
             }
-            return !closed;
+            if (hand.parcels.isEmpty() && !takeAside(hand)) {
+                takeUnsent(hand, now);
+                hand.idle = hand.parcels.isEmpty() && !takeAside(hand);
+            }
+            return hand.unanswered();
         } finally {
             mutex.unlock();
         }
     }
 
-    private void takeUnsent(Hand hand) {
-        long now = System.nanoTime();
+    @GuardedBy("mutex")
+    private boolean takeAside(Hand hand) {
+        if (hand != hands.get(0) || aside.isEmpty()) {
+            return false;
+        }
+        Parcel oldest = aside.values().iterator().next();
+        hand.parcels.put(oldest.key, oldest);
+        aside.remove(oldest.key);
+        locked.remove(oldest.key);
+        wakeOne();
+        return true;
+    }
+
+    @GuardedBy("mutex")
+    private void takeUnsent(Hand hand, long now) {
         Iterator<Parcel> oldest = unsent.values().iterator();
-        while (oldest.hasNext() && hand.parcels.size() < Database.BATCH) {
+        while (oldest.hasNext() && hand.parcels.size() < Journal.BATCH) {
             Parcel parcel = oldest.next();
             if (!isTaken(parcel.key)) {
                 parcel.takenAt = now;
@@ -167,15 +191,16 @@ final class Outbox {
                     oldest.remove(); // a map that fails to grow has its new entry, and no request may join it there
                 }
                 if (parcel.alone) {
-                    ready.signalAll();
+                    wakeAll();
                 }
             }
         }
         if (oldest.hasNext()) {
-            ready.signal();
+            wakeOne();
         }
     }
 
+    @GuardedBy("mutex")
     private boolean isTaken(String key) {
         for (Hand hand : hands) {
             if (hand.parcels.containsKey(key)) {
@@ -185,21 +210,26 @@ final class Outbox {
         return aside.containsKey(key);
     }
 
-    /** Lets the keys of a hand be sent again. */
-    void empty(Hand hand) {
-        mutex.lock();
-        try {
-            hand.parcels.clear();
-        } finally {
-            mutex.unlock();
+    @GuardedBy("mutex")
+    private void wakeOne() {
+        for (Hand hand : hands) {
+            if (hand.idle) {
+                hand.writer.wake();
+                hand.idle = false;
+                return;
+            }
         }
+    }
+
+    private void wakeAll() {
+        hands.forEach(hand -> hand.writer.wake());
     }
 
     /** Makes a key go alone until a write to its row gets through, starting with this parcel if it is unanswered. */
     void setAside(Hand hand, Parcel parcel) {
         mutex.lock();
         try {
-            ready.signalAll();
+            wakeAll();
             if (locked.size() >= MAX_LOCKED) {
                 locked.remove(locked.iterator().next());
             }
@@ -228,7 +258,6 @@ final class Outbox {
         mutex.lock();
         try {
             closed = true;
-            ready.signalAll();
             dropped = new ArrayList<>(unsent.values());
             dropped.addAll(aside.values());
             unsent.clear();

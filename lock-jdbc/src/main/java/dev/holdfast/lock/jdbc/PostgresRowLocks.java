@@ -1,0 +1,84 @@
+package dev.holdfast.lock.jdbc;
+
+import dev.holdfast.lock.jdbc.Dialect.Undo;
+import dev.holdfast.lock.spi.Journal;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.sql.Savepoint;
+import java.time.Duration;
+
+/** Row locks on PostgreSQL. Every setting is local to its transaction. */
+final class PostgresRowLocks extends RowLocks {
+
+    PostgresRowLocks(Dialect dialect) {
+        super(dialect);
+    }
+
+    @Override
+    Undo prepareSession(Connection connection, Duration lease) {
+        return () -> {};
+    }
+
+    @Override
+    void begin(Connection connection, Duration lease) throws SQLException {
+        Sql.run(
+                connection,
+                "SET TRANSACTION ISOLATION LEVEL READ COMMITTED; SET LOCAL lock_timeout = 1000;"
+                        + " SET LOCAL statement_timeout = 0;"
+                        + (dialect.product.isOlderThan("17") ? "" : " SET LOCAL transaction_timeout = 0;")
+                        // The commit is the release. If a crash loses its token, the clock gives a larger one.
+                        + " SET LOCAL synchronous_commit = off;"
+                        + " SET LOCAL idle_in_transaction_session_timeout = " + lease.toMillis());
+    }
+
+    @Override
+    void insertRow(Connection connection, Journal.Key key) throws SQLException {
+        Sql.run(connection, "SET LOCAL lock_timeout = 100");
+        Sql.update(connection, insertRow() + " ON CONFLICT (id) DO NOTHING", Dialect.values(key));
+    }
+
+    @Override
+    boolean lockOrInsert(Connection connection, Journal.Key key, long waitMillis) throws SQLException {
+        Savepoint before = connection.setSavepoint();
+        try {
+            Object[] found = Sql.query(
+                            connection,
+                            "SELECT current_setting('lock_timeout'), current_setting('statement_timeout')",
+                            row -> new Object[] {row.getString(1), row.getString(2)})
+                    .get(0);
+            // lock_timeout starts again for each holder ahead, so the statement needs a limit too.
+            limit(connection, Long.toString(Math.max(1, waitMillis)), Long.toString(waitMillis + 250));
+            // "WHERE false" locks the row and writes nothing.
+            Sql.update(
+                    connection,
+                    insertRow() + " ON CONFLICT (id) DO UPDATE SET token = 0 WHERE false",
+                    Dialect.values(key));
+            limit(connection, found);
+            connection.releaseSavepoint(before);
+            return true;
+        } catch (SQLException e) {
+            if (connection.isClosed()) {
+                throw e;
+            }
+            connection.rollback(before);
+            connection.releaseSavepoint(before);
+            if (dialect.isLockTimeout(e) || dialect.isCancelled(e)) {
+                return false;
+            }
+            throw e;
+        }
+    }
+
+    private static void limit(Connection connection, Object... lockAndStatement) throws SQLException {
+        Sql.query(
+                connection,
+                "SELECT set_config('lock_timeout', ?, true), set_config('statement_timeout', ?, true)",
+                row -> true,
+                lockAndStatement);
+    }
+
+    @Override
+    long nextToken(Connection connection, Journal.Key key) throws SQLException {
+        return Sql.numbers(connection, stamp() + " RETURNING token", key.id()).get(0);
+    }
+}
