@@ -25,6 +25,7 @@
     <module>lock-redis</module>
     <module>lock-zookeeper</module>
     <module>lock-jdbc</module>
+    <module>lock-mongodb</module>
     <module>lock-spring</module>
     <module>lock-examples</module>
     <module>lock-simulation</module>

@@ -18,10 +18,15 @@ public final class Programs {
      * @throws IllegalStateException if there is none, naming the Debian package to install
      */
     public static String find(String debianPackage, String... names) {
+        return findElsewhere("install Debian's package " + debianPackage + ", as scripts/test does", names);
+    }
+
+    /** Is {@link #find} for a program that Debian may not have. */
+    static String findElsewhere(String advice, String... names) {
         Stream<Path> directories = Stream.of(
                         listed("HOLDFAST_PROGRAMS"), listed("PATH"), Stream.of(Path.of("/usr/sbin")), postgres())
                 .flatMap(stream -> stream);
-        return first(directories, "install Debian's package " + debianPackage + ", as scripts/test does", names);
+        return first(directories, advice, names);
     }
 
     /** Looks only in {@code HOLDFAST_PROGRAMS}, for a program whose name another product has taken on Debian. */

@@ -1,5 +1,7 @@
 package dev.holdfast.lock.testkit.servers;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
 import java.io.Closeable;
 import java.io.IOException;
 import java.io.InputStream;
@@ -8,10 +10,13 @@ import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.ServerSocket;
 import java.net.Socket;
+import java.util.Arrays;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.locks.LockSupport;
+import java.util.function.Consumer;
 import java.util.function.Supplier;
+import java.util.function.ToIntFunction;
 
 /**
  * The network between a store's own servers, on loopback. Servers belong to numbered hosts, and reach each other through
@@ -45,6 +50,36 @@ public final class Switchboard implements AutoCloseable {
      * @throws IllegalArgumentException if the door is not on loopback
      */
     public void open(InetSocketAddress door, int host, Supplier<InetSocketAddress> server) {
+        listen(
+                door,
+                caller -> connect(
+                        caller,
+                        Math.max(host(caller.getInetAddress()), host(caller.getLocalAddress())),
+                        new byte[0],
+                        host,
+                        server));
+    }
+
+    /**
+     * Opens a door for callers that show their host in the first bytes that they send.
+     *
+     * @param callerOf is given those as ISO 8859-1, and returns the host, or -1 for a client
+     */
+    public void open(
+            InetSocketAddress door, int host, Supplier<InetSocketAddress> server, ToIntFunction<String> callerOf) {
+        listen(door, caller -> {
+            byte[] buffer = new byte[16_384];
+            try {
+                int length = caller.getInputStream().read(buffer);
+                byte[] greeting = Arrays.copyOf(buffer, Math.max(0, length));
+                connect(caller, callerOf.applyAsInt(new String(greeting, ISO_8859_1)), greeting, host, server);
+            } catch (IOException reset) {
+                shut(caller);
+            }
+        });
+    }
+
+    private void listen(InetSocketAddress door, Consumer<Socket> serve) {
         if (door.isUnresolved() || !door.getAddress().isLoopbackAddress()) {
             throw new IllegalArgumentException("The door " + door + " must be on loopback");
         }
@@ -56,7 +91,7 @@ public final class Switchboard implements AutoCloseable {
                     try {
                         Socket caller = listener.accept();
                         sockets.add(caller);
-                        spawn(() -> connect(caller, host, server));
+                        spawn(() -> serve.accept(caller));
                     } catch (IOException closed) {
                         // The loop's condition tells.
                     }
@@ -78,8 +113,7 @@ public final class Switchboard implements AutoCloseable {
         apart = Set.of();
     }
 
-    private void connect(Socket caller, int host, Supplier<InetSocketAddress> server) {
-        int from = Math.max(host(caller.getInetAddress()), host(caller.getLocalAddress()));
+    private void connect(Socket caller, int from, byte[] greeting, int host, Supplier<InetSocketAddress> server) {
         Socket callee = new Socket();
         sockets.add(callee);
         try {
@@ -87,6 +121,7 @@ public final class Switchboard implements AutoCloseable {
             callee.connect(server.get());
             caller.setTcpNoDelay(true);
             callee.setTcpNoDelay(true);
+            callee.getOutputStream().write(greeting);
         } catch (IOException down) {
             shut(caller);
             shut(callee);

@@ -1,0 +1,71 @@
+package dev.holdfast.lock.mongodb;
+
+import static com.mongodb.client.model.Filters.exists;
+import static com.mongodb.client.model.Filters.or;
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+
+import com.mongodb.client.MongoCollection;
+import com.mongodb.client.MongoCursor;
+import com.mongodb.client.model.Aggregates;
+import com.mongodb.client.model.Projections;
+import dev.holdfast.lock.spi.Journal;
+import java.time.Duration;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import org.bson.Document;
+import org.bson.conversions.Bson;
+import org.jspecify.annotations.Nullable;
+
+/** Tells of the writes that set {@code freed}. One thread uses it, and any may close it. */
+final class ChangeStream implements Journal.WakeUps {
+    private static final long WAIT_MILLIS = 400;
+
+    /** The server logs an update as the fields that changed, or as the whole document if that is shorter. */
+    private static final List<Bson> FREED = List.of(
+            Aggregates.match(or(exists("updateDescription.updatedFields.freed"), exists("fullDocument.freed"))),
+            Aggregates.project(Projections.include("documentKey")));
+
+    private final MongoCollection<Document> rows;
+    private volatile @Nullable MongoCursor<Document> cursor;
+    private volatile boolean closed;
+
+    ChangeStream(MongoCollection<Document> rows) {
+        this.rows = rows;
+    }
+
+    @Override
+    public Set<String> await(Duration timeout) {
+        MongoCursor<Document> open = cursor;
+        Set<String> ids = new HashSet<>();
+        if (open == null) {
+            cursor = rows.withTimeout(timeout.toMillis() + WAIT_MILLIS, MILLISECONDS)
+                    .watch(FREED)
+                    .maxAwaitTime(WAIT_MILLIS, MILLISECONDS)
+                    .withDocumentClass(Document.class)
+                    .cursor();
+            if (closed) {
+                pause();
+            }
+            return ids;
+        }
+        for (Document event = open.tryNext(); event != null; event = open.available() > 0 ? open.next() : null) {
+            ids.add(String.valueOf(event.get("documentKey", Document.class).get("_id")));
+        }
+        return ids;
+    }
+
+    @Override
+    public void pause() {
+        MongoCursor<Document> open = cursor;
+        cursor = null;
+        if (open != null) {
+            open.close();
+        }
+    }
+
+    void close() {
+        closed = true;
+        pause();
+    }
+}

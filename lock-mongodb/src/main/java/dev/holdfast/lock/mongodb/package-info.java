@@ -1,0 +1,11 @@
+/**
+ * Holdfast over MongoDB. {@link dev.holdfast.lock.mongodb.MongoBackend} locks keys, and {@link
+ * dev.holdfast.lock.mongodb.MongoFence} protects your own documents.
+ *
+ * <p>{@code MongoJournal} has every read and write of a lock, {@code ChangeStream} wakes waiters, and {@code StartCheck}
+ * prepares the collection. All the rest is behind {@link dev.holdfast.lock.spi.Journal}.
+ */
+@NullMarked
+package dev.holdfast.lock.mongodb;
+
+import org.jspecify.annotations.NullMarked;
