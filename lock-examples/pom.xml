@@ -147,6 +147,11 @@
       <version>${project.version}</version>
     </dependency>
     <dependency>
+      <groupId>dev.holdfast</groupId>
+      <artifactId>lock-mongodb</artifactId>
+      <version>${project.version}</version>
+    </dependency>
+    <dependency>
       <groupId>org.apache.curator</groupId>
       <artifactId>curator-test</artifactId>
       <version>${curator.version}</version>

@@ -60,6 +60,12 @@
     </dependency>
     <dependency>
       <groupId>dev.holdfast</groupId>
+      <artifactId>lock-mongodb</artifactId>
+      <version>${project.version}</version>
+      <optional>true</optional>
+    </dependency>
+    <dependency>
+      <groupId>dev.holdfast</groupId>
       <artifactId>lock-jdbc</artifactId>
       <version>${project.version}</version>
       <optional>true</optional>

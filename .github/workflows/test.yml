@@ -24,6 +24,7 @@ jobs:
             21
             17
           cache: maven
+      - uses: mamba-org/setup-micromamba@v2 # with which scripts/test installs MongoDB
       - run: NEWER_JAVA_HOME="$JAVA_HOME_21_X64" scripts/test
         env:
           HOLDFAST_SERVERS: local

@@ -35,3 +35,11 @@ conda_bin() {
     fi
     echo "$prefix/bin"
 }
+
+# Debian has no MongoDB. Its directory goes last on the PATH, so that conda-forge's other programs hide none.
+need_mongod() {
+    local bin
+    ! has_program mongod || return 0
+    bin=$(conda_bin mongodb mongodb=8.0) || exit 1
+    export PATH=$PATH:$bin
+}

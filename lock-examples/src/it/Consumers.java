@@ -1,3 +1,4 @@
+import dev.holdfast.lock.testkit.servers.MongoServer;
 import dev.holdfast.lock.testkit.servers.PostgresServer;
 import dev.holdfast.lock.testkit.servers.RedisServer;
 import dev.holdfast.lock.testkit.servers.ZooKeeperServer;
@@ -17,6 +18,7 @@ public class Consumers {
         try (RedisServer redis = RedisServer.start();
                 ZooKeeperServer zooKeeper = ZooKeeperServer.start();
                 PostgresServer postgres = PostgresServer.start();
+                MongoServer mongo = MongoServer.start();
                 Stream<Path> projects = Files.list(Path.of(arguments[0]))) {
             List<String> java = List.of(
                     System.getProperty("java.home") + "/bin/java",
@@ -24,6 +26,7 @@ public class Consumers {
                     "-Dslf4j.internal.verbosity=ERROR",
                     "-Dredis=" + redis.uri(),
                     "-Dzookeeper=" + zooKeeper.connectString(),
+                    "-Dmongodb=" + mongo.url(),
                     "-Djdbc.url=" + postgres.url(),
                     "-Djdbc.user=" + postgres.user(),
                     "-Djdbc.password=" + postgres.password());

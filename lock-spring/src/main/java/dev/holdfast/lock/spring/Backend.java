@@ -2,7 +2,6 @@ package dev.holdfast.lock.spring;
 
 import java.util.List;
 import java.util.Locale;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.util.ClassUtils;
 
@@ -11,10 +10,13 @@ enum Backend {
     REDIS("dev.holdfast.lock.redis.RedisBackend"),
     ZOOKEEPER("dev.holdfast.lock.zookeeper.ZooKeeperBackend"),
     JDBC("dev.holdfast.lock.jdbc.JdbcBackend"),
+    MONGODB("dev.holdfast.lock.mongodb.MongoBackend"),
     /** For tests. It is never chosen unasked, since it excludes nobody outside the JVM. */
     MEMORY("dev.holdfast.lock.DistributedLock"),
     /** For tests that move the clock or cause faults, through the {@code FakeLockStore} bean. */
     FAKE("dev.holdfast.lock.testkit.fake.FakeLockStore");
+
+    static final List<Backend> STORES = List.of(REDIS, ZOOKEEPER, JDBC, MONGODB);
 
     final String entryPoint;
 
@@ -35,8 +37,8 @@ enum Backend {
         }
         List<Backend> present = present(loader);
         if (present.isEmpty()) {
-            throw new IllegalStateException("Holdfast has no backend. Add dev.holdfast:lock-redis, lock-zookeeper or"
-                    + " lock-jdbc, or for a test set holdfast.backend=memory");
+            throw new IllegalStateException("Holdfast has no backend. Add dev.holdfast:lock-redis, lock-zookeeper,"
+                    + " lock-jdbc or lock-mongodb, or for a test set holdfast.backend=memory");
         }
         if (present.size() > 1) {
             throw new IllegalStateException(
@@ -47,7 +49,7 @@ enum Backend {
 
     /** Returns the real stores whose modules are on the class path. */
     static List<Backend> present(@Nullable ClassLoader loader) {
-        return Stream.of(REDIS, ZOOKEEPER, JDBC)
+        return STORES.stream()
                 .filter(backend -> ClassUtils.isPresent(backend.entryPoint, loader))
                 .toList();
     }

@@ -26,6 +26,7 @@ import org.springframework.core.env.Environment;
  * @param redis Settings of the Redis backend.
  * @param zookeeper Settings of the ZooKeeper backend.
  * @param jdbc Settings of the SQL backend.
+ * @param mongodb Settings of the MongoDB backend.
  * @param endpoint Settings of the Actuator endpoint.
  * @param locks More locks, by bean name. Each has these same settings, and inherits none of them.
  */
@@ -44,6 +45,7 @@ record HoldfastProperties(
         @DefaultValue Redis redis,
         @DefaultValue Zookeeper zookeeper,
         @DefaultValue Jdbc jdbc,
+        @DefaultValue Mongodb mongodb,
         @DefaultValue Endpoint endpoint,
         @DefaultValue Map<String, HoldfastProperties> locks) {
 
@@ -118,6 +120,24 @@ record HoldfastProperties(
         @Override
         public String toString() {
             return "holdfast.jdbc"; // keeps the password out of messages
+        }
+    }
+
+    /**
+     * Settings of the MongoDB backend.
+     *
+     * @param url Connection string of a client for the locks alone. By default, the application's MongoClient is used.
+     * @param database Database of the locks on the application's client. By default, the one that its settings name.
+     * @param collection Name of the lock's collection.
+     */
+    record Mongodb(
+            @Nullable String url,
+            @Nullable String database,
+            @Nullable String collection) {
+
+        @Override
+        public String toString() {
+            return "holdfast.mongodb"; // the URL may hold a password
         }
     }
 

@@ -3,7 +3,6 @@ package dev.holdfast.lock.spring;
 import dev.holdfast.lock.DistributedLock;
 import dev.holdfast.lock.LockListener;
 import dev.holdfast.lock.LockStoreException;
-import dev.holdfast.lock.memory.MemoryBackend;
 import dev.holdfast.lock.spi.LockBackend;
 import java.nio.ByteBuffer;
 import java.nio.CharBuffer;
@@ -22,7 +21,8 @@ final class LockFactory {
             case REDIS -> RedisSetup.backend(settings, context);
             case ZOOKEEPER -> ZooKeeperSetup.backend(settings, context);
             case JDBC -> JdbcSetup.backend(settings, context);
-            case MEMORY -> new MemoryBackend();
+            case MONGODB -> MongoSetup.backend(settings, context);
+            case MEMORY -> LockBackend.inMemory();
             case FAKE ->
                 throw new IllegalStateException(
                         settings.name("backend") + " cannot be fake alone. holdfast.backend=fake is for every lock");
@@ -76,6 +76,7 @@ final class LockFactory {
             case REDIS -> values.redis().url() == null ? " and the application's spring.data.redis.*" : "";
             case JDBC -> values.jdbc().url() == null ? " and the application's spring.datasource.*" : "";
             case ZOOKEEPER -> values.zookeeper().connectString() == null ? " and the CuratorFramework bean" : "";
+            case MONGODB -> values.mongodb().url() == null ? " and the MongoClient bean" : "";
             case MEMORY, FAKE -> "";
         };
         return "The store's settings are " + settings.name(backend + ".*") + applications;

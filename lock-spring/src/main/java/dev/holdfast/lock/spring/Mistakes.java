@@ -24,7 +24,7 @@ final class Mistakes {
     private static final Pattern PLACE = Pattern.compile(LOCK
             + "(namespace|redis\\.(key-prefix|shared-with-spring-integration|shared-with-plain-keys)"
             + "|zookeeper\\.base-path)");
-    private static final Pattern STORE = Pattern.compile("holdfast\\.(backend|(redis|zookeeper|jdbc)\\..*)");
+    private static final Pattern STORE = Pattern.compile("holdfast\\.(backend|(redis|zookeeper|jdbc|mongodb)\\..*)");
     private static final Pattern ENGINE = Pattern.compile(
             "holdfast\\.(namespace|application|lease|store-timeout|strict-order|token-offset|start-lazily)");
     /** What Kubernetes sets for a service of that name, and what the test kit reads. */
@@ -154,7 +154,7 @@ final class Mistakes {
             return;
         }
         Backend used = asked != null ? asked : present.get(0);
-        for (Backend other : List.of(Backend.REDIS, Backend.ZOOKEEPER, Backend.JDBC)) {
+        for (Backend other : Backend.STORES) {
             String group = settings.name(other + ".").toLowerCase(Locale.ROOT);
             if (other != used && values.keySet().stream().anyMatch(name -> name.startsWith(group))) {
                 warnings.add(group + "* is set but not used, since " + settings.name("backend") + " is " + used);

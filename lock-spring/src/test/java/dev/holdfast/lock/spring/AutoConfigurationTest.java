@@ -31,7 +31,10 @@ class AutoConfigurationTest {
     @Test
     void noBackendFailsStartUpWithWhatToAdd() {
         FilteredClassLoader none = new FilteredClassLoader(
-                "dev.holdfast.lock.redis", "dev.holdfast.lock.zookeeper", "dev.holdfast.lock.jdbc");
+                "dev.holdfast.lock.redis",
+                "dev.holdfast.lock.zookeeper",
+                "dev.holdfast.lock.jdbc",
+                "dev.holdfast.lock.mongodb");
         Contexts.starter()
                 .withClassLoader(none)
                 .run(context -> assertThat(context).getFailure().hasMessageContaining("Add dev.holdfast:lock-redis"));

@@ -2,10 +2,14 @@ package dev.holdfast.lock.spring;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.mongodb.client.MongoClient;
+import com.mongodb.client.MongoClients;
 import dev.holdfast.lock.DistributedLock;
 import dev.holdfast.lock.jdbc.JdbcBackend;
+import dev.holdfast.lock.mongodb.MongoBackend;
 import dev.holdfast.lock.redis.RedisBackend;
 import dev.holdfast.lock.spi.LockBackend;
+import dev.holdfast.lock.testkit.servers.MongoServer;
 import dev.holdfast.lock.testkit.servers.PostgresServer;
 import dev.holdfast.lock.testkit.servers.RedisServer;
 import dev.holdfast.lock.testkit.servers.ZooKeeperServer;
@@ -15,6 +19,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.sql.Connection;
 import java.sql.SQLException;
+import java.util.List;
 import javax.sql.DataSource;
 import org.apache.curator.framework.CuratorFramework;
 import org.apache.curator.framework.CuratorFrameworkFactory;
@@ -71,7 +76,7 @@ class BackendsTest {
         Contexts.starter()
                 .run(context -> assertThat(context)
                         .getFailure()
-                        .hasMessageContaining("Set holdfast.backend to one of [redis, zookeeper, jdbc]"));
+                        .hasMessageContaining("Set holdfast.backend to one of [redis, zookeeper, jdbc, mongodb]"));
     }
 
     @Test
@@ -123,6 +128,28 @@ class BackendsTest {
                         return client;
                     })
                     .run(context -> assertExcludes(context, byHand));
+        }
+    }
+
+    @Test
+    void mongoDbComesFromTheApplicationsClientAndDatabaseOrFromAUrl() {
+        ApplicationContextRunner runner =
+                Contexts.starter().withPropertyValues("holdfast.backend=MongoDB", "holdfast.mongodb.collection=locks");
+        runner.run(context -> assertThat(context).getFailure().hasMessageContaining("holdfast.mongodb.url"));
+        try (MongoServer mongo = MongoServer.start()) {
+            String url = "mongodb://127.0.0.1:" + mongo.port() + "/shop";
+            LockBackend byHand = MongoBackend.builder(url).collection("locks").build();
+            runner.withPropertyValues("holdfast.mongodb.url=" + url).run(context -> assertExcludes(context, byHand));
+            ApplicationContextRunner withClient =
+                    runner.withBean(MongoClient.class, () -> MongoClients.create(mongo.url()));
+            for (String database : List.of(
+                    "spring.mongodb.uri=" + url + "?w=1",
+                    "spring.data.mongodb.database=shop",
+                    "holdfast.mongodb.database=shop")) {
+                withClient.withPropertyValues(database).run(context -> assertExcludes(context, byHand));
+            }
+            withClient.run(
+                    context -> assertThat(context).getFailure().hasMessageContaining("holdfast.mongodb.database"));
         }
     }
 

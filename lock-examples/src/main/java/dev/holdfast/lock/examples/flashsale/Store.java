@@ -1,8 +1,10 @@
 package dev.holdfast.lock.examples.flashsale;
 
 import dev.holdfast.lock.jdbc.JdbcBackend;
+import dev.holdfast.lock.mongodb.MongoBackend;
 import dev.holdfast.lock.redis.RedisBackend;
 import dev.holdfast.lock.spi.LockBackend;
+import dev.holdfast.lock.testkit.servers.MongoServer;
 import dev.holdfast.lock.testkit.servers.MySqlServer;
 import dev.holdfast.lock.testkit.servers.PostgresServer;
 import dev.holdfast.lock.testkit.servers.RedisServer;
@@ -16,7 +18,8 @@ enum Store {
     ZOOKEEPER,
     REDIS,
     POSTGRES,
-    MARIADB;
+    MARIADB,
+    MONGODB;
 
     /** A server, and how to stop it. */
     record Running(String url, Runnable stop) {}
@@ -27,9 +30,10 @@ enum Store {
             case "redis" -> REDIS;
             case "postgres", "postgresql" -> POSTGRES;
             case "mariadb" -> MARIADB;
+            case "mongodb" -> MONGODB;
             default ->
                 throw new IllegalArgumentException(
-                        "the store must be zookeeper, redis, postgres or mariadb, and an address goes after --url");
+                        "the store must be zookeeper, redis, postgres, mariadb or mongodb, and an address goes after --url");
         };
     }
 
@@ -38,6 +42,7 @@ enum Store {
             case ZOOKEEPER -> ZooKeeperBackend.of(url);
             case REDIS -> RedisBackend.of(url);
             case POSTGRES, MARIADB -> JdbcBackend.of(url, null, null);
+            case MONGODB -> MongoBackend.of(url);
         };
     }
 
@@ -53,6 +58,10 @@ enum Store {
             }
             case POSTGRES -> running(PostgresServer.start());
             case MARIADB -> running(MySqlServer.mariaDb());
+            case MONGODB -> {
+                MongoServer server = MongoServer.replicaSet();
+                yield new Running(server.url(), server::close);
+            }
         };
     }
 

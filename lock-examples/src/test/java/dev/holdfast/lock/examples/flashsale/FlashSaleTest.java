@@ -20,7 +20,7 @@ class FlashSaleTest {
 
     /** scripts/test runs the sale on ZooKeeper, through scripts/demo. */
     @ParameterizedTest
-    @ValueSource(strings = {"Redis", "postgres", "mariadb"})
+    @ValueSource(strings = {"Redis", "postgres", "mariadb", "mongodb"})
     void oversellsWithoutTheLockAndIsExactWithIt(String store) throws IOException {
         assertThat(run(store)).isZero();
         assertThat(output.toString(UTF_8))
