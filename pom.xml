@@ -28,9 +28,9 @@
     <module>lock-mongodb</module>
     <module>lock-spring</module>
     <module>lock-examples</module>
-    <module>lock-simulation</module>
-    <module>lock-chaos</module>
-    <module>lock-benchmarks</module>
+    <module>tools/lock-simulation</module>
+    <module>tools/lock-chaos</module>
+    <module>tools/lock-benchmarks</module>
     <module>tools/lock-compatibility</module>
   </modules>
 
