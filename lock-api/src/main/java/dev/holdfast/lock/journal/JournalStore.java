@@ -51,7 +51,8 @@ public final class JournalStore implements LockStore {
                 writer.start(new Writer(this, outbox.newHand(writer), i)::next);
             }
             poller.start(new Poller(this)::next);
-            journal.wakeUps().ifPresent(wakeUps -> subscriber.start(new Subscriber(this, wakeUps)::next));
+            journal.wakeUps()
+                    .ifPresent(wakeUps -> subscriber.start(new Subscriber(this, wakeUps)::next, wakeUps::pause));
         } catch (Throwable e) {
             runner.stop();
             throw e;

@@ -8,7 +8,12 @@ public interface Runner {
     /** One thread of the store. */
     interface Worker {
         /** Takes one step after another until the runner is stopped, whatever they throw. */
-        void start(Supplier<Step> steps);
+        default void start(Supplier<Step> steps) {
+            start(steps, () -> {});
+        }
+
+        /** Is {@link #start(Supplier)} with something to do last, which may block. */
+        void start(Supplier<Step> steps, Runnable last);
 
         /** Ends its present rest, or else its next one. It never runs a step itself. */
         void wake();

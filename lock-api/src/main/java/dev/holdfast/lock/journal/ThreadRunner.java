@@ -59,14 +59,19 @@ final class ThreadRunner implements Runner {
         }
 
         @Override
-        public void start(Supplier<Step> steps) {
+        public void start(Supplier<Step> steps, Runnable last) {
             threads.loop(role, () -> {
-                wakeUps.drainPermits(); // what they were for is seen below
-                if (stopped) {
-                    return false;
+                try {
+                    wakeUps.drainPermits(); // what they were for is seen below
+                    if (!stopped) {
+                        take(steps.get());
+                    }
+                } finally {
+                    if (stopped) {
+                        last.run();
+                    }
                 }
-                take(steps.get());
-                return true;
+                return !stopped;
             });
         }
 

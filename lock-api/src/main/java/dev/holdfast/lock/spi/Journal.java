@@ -79,9 +79,9 @@ public interface Journal extends AutoCloseable {
     /** Is given the rows of the trial lock, whether or not it passed. It may check them, and delete them at once. */
     default void endTrial(List<Key> keys, Duration timeout) throws Exception {}
 
-    /** Is {@link LockStore#close}. It ends the calls that are still blocked. */
+    /** Is {@link LockStore#close}. It may end the calls that are still blocked, which otherwise run to their timeouts. */
     @Override
-    void close();
+    default void close() {}
 
     /**
      * A key in a namespace.
@@ -155,7 +155,7 @@ public interface Journal extends AutoCloseable {
         /** Subscribes if need be, waits a second at most, and returns the ids of the rows that were freed meanwhile. */
         Set<String> await(Duration timeout) throws Exception;
 
-        /** Ends the subscription until the next {@link #await}: after a failure, and when nobody has waited for a while. */
+        /** Ends the subscription until the next {@link #await}: after a failure, when nobody has waited for a while, and at the close. */
         void pause();
     }
 

@@ -6,10 +6,12 @@ import static java.util.concurrent.TimeUnit.NANOSECONDS;
 import dev.holdfast.lock.LockInterruptedException;
 import dev.holdfast.lock.LockStoreException;
 import java.time.Duration;
+import java.util.Queue;
 import java.util.Set;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.CopyOnWriteArraySet;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Executor;
@@ -34,6 +36,7 @@ public final class Threads implements AutoCloseable {
     private final String name;
     private final Set<Thread> made = ConcurrentHashMap.newKeySet();
     private final Set<TaskPool> pools = new CopyOnWriteArraySet<>();
+    private final Queue<Runnable> lastTasks = new ConcurrentLinkedQueue<>();
     private final TaskTimer timer = new TaskTimer(this);
     private final TaskPool blocking;
     private volatile boolean closed;
@@ -139,6 +142,14 @@ public final class Threads implements AutoCloseable {
         }
     }
 
+    /** Has {@link #close} start a task that may block, such as closing a client, on a thread of its own. If it has been called, this does. */
+    public void atClose(Runnable mayBlock) {
+        lastTasks.add(mayBlock);
+        if (closed) {
+            startLastTasks();
+        }
+    }
+
     /** Interrupts every thread of the group. Beware that an interrupt in its file I/O corrupts embedded H2. */
     public void interrupt() {
         made.stream().filter(thread -> thread != Thread.currentThread()).forEach(Thread::interrupt);
@@ -153,6 +164,7 @@ public final class Threads implements AutoCloseable {
         closed = true;
         timer.close();
         pools.forEach(TaskPool::close);
+        startLastTasks();
         long deadline = System.nanoTime() + MILLISECONDS.toNanos(CLOSE_MILLIS);
         try {
             for (Thread thread : made) {
@@ -171,6 +183,13 @@ public final class Threads implements AutoCloseable {
             task.run();
         } catch (Throwable e) {
             log(e);
+        }
+    }
+
+    private void startLastTasks() {
+        for (Runnable task = lastTasks.poll(); task != null; task = lastTasks.poll()) {
+            Runnable last = task;
+            factory("close").newThread(() -> survive(last)).start();
         }
     }
 

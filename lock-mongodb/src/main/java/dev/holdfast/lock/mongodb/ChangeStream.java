@@ -1,34 +1,29 @@
 package dev.holdfast.lock.mongodb;
 
-import static com.mongodb.client.model.Filters.exists;
-import static com.mongodb.client.model.Filters.or;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import com.mongodb.client.MongoCollection;
 import com.mongodb.client.MongoCursor;
-import com.mongodb.client.model.Aggregates;
-import com.mongodb.client.model.Projections;
 import dev.holdfast.lock.spi.Journal;
 import java.time.Duration;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
 import org.bson.Document;
-import org.bson.conversions.Bson;
 import org.jspecify.annotations.Nullable;
 
-/** Tells of the writes that set {@code freed}. One thread uses it, and any may close it. */
+/** Tells of the writes that set {@code freed}. */
 final class ChangeStream implements Journal.WakeUps {
     private static final long WAIT_MILLIS = 400;
 
     /** The server logs an update as the fields that changed, or as the whole document if that is shorter. */
-    private static final List<Bson> FREED = List.of(
-            Aggregates.match(or(exists("updateDescription.updatedFields.freed"), exists("fullDocument.freed"))),
-            Aggregates.project(Projections.include("documentKey")));
+    private static final List<Document> FREED = List.of(
+            Document.parse("{$match: {$or: [{'updateDescription.updatedFields.freed': {$exists: true}},"
+                    + " {'fullDocument.freed': {$exists: true}}]}}"),
+            Document.parse("{$project: {documentKey: 1}}"));
 
     private final MongoCollection<Document> rows;
-    private volatile @Nullable MongoCursor<Document> cursor;
-    private volatile boolean closed;
+    private @Nullable MongoCursor<Document> cursor;
 
     ChangeStream(MongoCollection<Document> rows) {
         this.rows = rows;
@@ -44,9 +39,6 @@ final class ChangeStream implements Journal.WakeUps {
                     .maxAwaitTime(WAIT_MILLIS, MILLISECONDS)
                     .withDocumentClass(Document.class)
                     .cursor();
-            if (closed) {
-                pause();
-            }
             return ids;
         }
         for (Document event = open.tryNext(); event != null; event = open.available() > 0 ? open.next() : null) {
@@ -62,10 +54,5 @@ final class ChangeStream implements Journal.WakeUps {
         if (open != null) {
             open.close();
         }
-    }
-
-    void close() {
-        closed = true;
-        pause();
     }
 }

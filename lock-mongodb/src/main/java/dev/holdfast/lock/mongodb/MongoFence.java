@@ -1,12 +1,9 @@
 package dev.holdfast.lock.mongodb;
 
-import static com.mongodb.client.model.Filters.and;
-import static com.mongodb.client.model.Filters.gt;
-import static com.mongodb.client.model.Filters.not;
-
 import com.mongodb.ReadPreference;
 import com.mongodb.client.ClientSession;
 import com.mongodb.client.MongoCollection;
+import com.mongodb.client.model.Filters;
 import com.mongodb.client.model.FindOneAndUpdateOptions;
 import com.mongodb.client.model.ReturnDocument;
 import com.mongodb.client.model.Updates;
@@ -18,15 +15,8 @@ import org.bson.conversions.Bson;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Reads and updates your documents only for the newest holder of a lock, whichever store keeps that lock.
- *
- * <pre>{@code
- * long stock = fence.read("sku:7", l.fencingToken()).orElseThrow().getLong("stock");
- * fence.update("sku:7", l.fencingToken(), Updates.set("stock", stock - 1));
- * }</pre>
- *
- * <p>The highest token seen stays in a field of the document, so keep that field when you replace it. Guard a document with
- * one key only. Both calls write, journaled on a majority. A fence is immutable.
+ * Reads and updates your documents only for the newest holder of a lock, whichever store keeps that lock. The highest token
+ * seen stays in a field of the document, so both calls write, journaled on a majority. Guard a document with one key only.
  */
 public final class MongoFence<T> {
     private final MongoCollection<T> collection;
@@ -76,17 +66,15 @@ public final class MongoFence<T> {
             throw new IllegalArgumentException("token is " + token + ", but must be at least 1");
         }
         Bson byId = new Document("_id", new Document("$eq", Arguments.present("id", id)));
-        Bson newest = and(byId, not(gt(field, token)));
+        Bson newest = Filters.and(byId, Filters.not(Filters.gt(field, token)));
         Bson stamped = Updates.combine(Arguments.present("update", update), Updates.set(field, token));
         FindOneAndUpdateOptions after = new FindOneAndUpdateOptions().returnDocument(ReturnDocument.AFTER);
         T found = session == null
                 ? collection.findOneAndUpdate(newest, stamped, after)
                 : collection.findOneAndUpdate(session, newest, stamped, after);
-        if (found == null && exists(and(byId, gt(field, token)))) {
-            throw new LockLostException(
-                    id.toString(),
-                    "The fence of " + Arguments.quote(id) + " refused token " + token + ": it has seen a higher one",
-                    null);
+        if (found == null && exists(Filters.and(byId, Filters.gt(field, token)))) {
+            String message = "The fence of " + Arguments.quote(id) + " has seen a higher token than " + token;
+            throw new LockLostException(id.toString(), message, null);
         }
         return Optional.ofNullable(found);
     }

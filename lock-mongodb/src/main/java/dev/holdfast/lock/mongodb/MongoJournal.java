@@ -1,27 +1,20 @@
 package dev.holdfast.lock.mongodb;
 
-import static com.mongodb.client.model.Filters.and;
-import static com.mongodb.client.model.Filters.eq;
-import static com.mongodb.client.model.Filters.expr;
-import static com.mongodb.client.model.Filters.gt;
-import static com.mongodb.client.model.Filters.in;
-import static com.mongodb.client.model.Filters.or;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import com.mongodb.MongoException;
 import com.mongodb.client.MongoCollection;
 import com.mongodb.client.model.Aggregates;
 import com.mongodb.client.model.BulkWriteOptions;
+import com.mongodb.client.model.Filters;
 import com.mongodb.client.model.FindOneAndUpdateOptions;
 import com.mongodb.client.model.ReturnDocument;
-import com.mongodb.client.model.Sorts;
 import com.mongodb.client.model.UpdateOneModel;
 import com.mongodb.client.model.UpdateOptions;
 import dev.holdfast.lock.spi.Journal;
 import dev.holdfast.lock.spi.RefusedException;
 import dev.holdfast.lock.spi.StoreReport;
 import dev.holdfast.lock.spi.StoreSettings;
-import dev.holdfast.lock.spi.Threads;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -38,6 +31,9 @@ import org.bson.conversions.Bson;
  * Nothing is read that a majority does not have, so no answer rests on a write that a failover takes back.
  */
 final class MongoJournal implements Journal {
+    private static final UpdateOptions UPSERT = new UpdateOptions().upsert(true);
+    private static final FindOneAndUpdateOptions UPSERT_AND_READ =
+            new FindOneAndUpdateOptions().upsert(true).returnDocument(ReturnDocument.AFTER);
     private static final Document NOW = op("$multiply", new Document("$toLong", "$$NOW"), 1_000);
     private static final Document JOURNAL = op("$ifNull", "$journal", "");
     private static final Document NEXT_VERSION = op("$max", op("$add", "$version", 1), NOW);
@@ -45,17 +41,13 @@ final class MongoJournal implements Journal {
     private final MongoCollection<Document> rows;
     private final StoreSettings settings;
     private final StoreReport report;
-    private final Optional<ChangeStream> changes;
-    private final Threads threads;
-    private final Runnable closeClient;
+    private final Optional<WakeUps> wakeUps;
 
-    MongoJournal(StartCheck checked, StoreSettings settings, Threads threads, Runnable closeClient) {
+    MongoJournal(StartCheck checked, StoreSettings settings) {
         this.rows = checked.rows;
         this.settings = settings;
         this.report = checked.report(settings.lease());
-        this.changes = checked.hasChangeStreams() ? Optional.of(new ChangeStream(rows)) : Optional.empty();
-        this.threads = threads;
-        this.closeClient = closeClient;
+        this.wakeUps = checked.hasChangeStreams ? Optional.of(new ChangeStream(rows)) : Optional.empty();
     }
 
     @Override
@@ -72,25 +64,21 @@ final class MongoJournal implements Journal {
     public List<Row> append(Write write) {
         MongoCollection<Document> timed = within(write.timeout());
         List<Append> appends = write.appends();
+        List<String> ids = appends.stream().map(append -> append.key().id()).toList();
         try {
             if (appends.size() == 1) {
-                FindOneAndUpdateOptions after =
-                        new FindOneAndUpdateOptions().upsert(true).returnDocument(ReturnDocument.AFTER);
-                Append only = appends.get(0);
-                return List.of(row(Objects.requireNonNull(timed.findOneAndUpdate(byId(only), update(only), after))));
+                Document after =
+                        timed.findOneAndUpdate(Filters.eq(ids.get(0)), update(appends.get(0)), UPSERT_AND_READ);
+                return List.of(row(Objects.requireNonNull(after)));
             }
-            UpdateOptions upsert = new UpdateOptions().upsert(true);
-            timed.bulkWrite(
-                    appends.stream()
-                            .map(append -> new UpdateOneModel<Document>(byId(append), update(append), upsert))
-                            .toList(),
-                    new BulkWriteOptions().ordered(false));
+            List<UpdateOneModel<Document>> updates = new ArrayList<>();
+            appends.forEach(
+                    one -> updates.add(new UpdateOneModel<>(Filters.eq(one.key().id()), update(one), UPSERT)));
+            timed.bulkWrite(updates, new BulkWriteOptions().ordered(false));
         } catch (MongoException e) {
             throw StartCheck.isRefusal(e) ? new RefusedException(String.valueOf(e.getMessage()), e) : e;
         }
-        return find(
-                timed,
-                in("_id", appends.stream().map(append -> append.key().id()).toList()));
+        return find(timed, Filters.in("_id", ids));
     }
 
     /** Each expression sees the document as it was before. A text is a literal, or one with a dollar would be a path. */
@@ -102,10 +90,8 @@ final class MongoJournal implements Journal {
         Document me = literal(settings.clientId());
         Document sharedAt = op("$cond", op("$eq", op("$ifNull", "$writer", me), me), "$sharedAt", "$$NOW");
         // Another client can only be waiting if it wrote within a waiting lease. Otherwise nobody needs to be woken.
-        Document awaited = op(
-                "$gt",
-                sharedAt,
-                op("$subtract", "$$NOW", settings.waitingLease().toMillis()));
+        long waitingLease = settings.waitingLease().toMillis();
+        Document awaited = op("$gt", sharedAt, op("$subtract", "$$NOW", waitingLease));
         Document fields = new Document("namespace", literal(append.key().namespace()))
                 .append("key", literal(append.key().key()))
                 .append("version", NEXT_VERSION)
@@ -122,13 +108,13 @@ final class MongoJournal implements Journal {
     @Override
     public List<Row> changed(Map<String, Long> versions, Duration timeout) {
         List<Bson> newer = new ArrayList<>();
-        versions.forEach((id, version) -> newer.add(and(eq(id), gt("version", version))));
-        return find(within(timeout), and(in("_id", versions.keySet()), or(newer)));
+        versions.forEach((id, version) -> newer.add(Filters.and(Filters.eq(id), Filters.gt("version", version))));
+        return find(within(timeout), Filters.and(Filters.in("_id", versions.keySet()), Filters.or(newer)));
     }
 
     @Override
     public Optional<Reading> read(String id, Duration timeout) {
-        return readings(eq(id), timeout).stream().findFirst();
+        return readings(Filters.eq(id), timeout).stream().findFirst();
     }
 
     /** It compares bytes, since the collection's collation may ignore letter case, and a pattern cannot hold a NUL. */
@@ -140,33 +126,19 @@ final class MongoJournal implements Journal {
                 op("$eq", op("$indexOfBytes", "$key", literal(prefix)), 0),
                 op("$eq", op("$indexOfBytes", "$namespace", literal(namespace)), 0),
                 op("$eq", op("$indexOfBytes", literal(namespace), "$namespace"), 0));
-        return readings(and(gt("_id", after), expr(matches)), timeout);
+        return readings(Filters.and(Filters.gt("_id", after), Filters.expr(matches)), timeout);
     }
 
     @Override
     public Optional<WakeUps> wakeUps() {
-        return changes.map(WakeUps.class::cast);
-    }
-
-    @Override
-    public void close() {
-        threads.interrupt();
-        // On a thread of its own, since both talk to a server that may be silent.
-        Runnable close = () -> {
-            try {
-                changes.ifPresent(ChangeStream::close);
-            } finally {
-                closeClient.run();
-            }
-        };
-        threads.factory("close").newThread(close).start();
+        return wakeUps;
     }
 
     private List<Reading> readings(Bson filter, Duration timeout) {
         List<Bson> pipeline = List.of(
                 Aggregates.match(filter),
-                Aggregates.sort(Sorts.ascending("_id")),
-                Aggregates.limit(BATCH),
+                new Document("$sort", new Document("_id", 1)),
+                new Document("$limit", BATCH),
                 new Document("$set", new Document("now", NOW)));
         return within(timeout)
                 .aggregate(pipeline)
@@ -183,20 +155,15 @@ final class MongoJournal implements Journal {
         return timed.find(filter).batchSize(BATCH + 1).map(MongoJournal::row).into(new ArrayList<>());
     }
 
-    /** A field that is damaged reads as text that no replay accepts, which is an error for its key alone. */
+    /** A damaged journal or snapshot reads as text that no replay accepts, which is an error for its key alone. */
     private static Row row(Document found) {
+        long version = found.get("version") instanceof Number number ? number.longValue() : 0;
         return new Row(
-                String.valueOf(found.get("_id")),
-                found.get("version") instanceof Number version ? version.longValue() : 0,
-                String.valueOf(found.get("base")),
-                found.get("claims") instanceof String claims ? claims : "\n?",
-                found.get("journal") instanceof String journal && found.get("base") instanceof String
-                        ? journal
-                        : "\n?");
+                "" + found.get("_id"), version, text(found, "base"), text(found, "claims"), text(found, "journal"));
     }
 
-    private static Bson byId(Append append) {
-        return eq(append.key().id());
+    private static String text(Document found, String field) {
+        return found.get(field) instanceof String text ? text : "\n?";
     }
 
     private static Document literal(String text) {

@@ -1,8 +1,6 @@
 /**
- * Holdfast over MongoDB. {@link dev.holdfast.lock.mongodb.MongoBackend} locks keys, and {@link
- * dev.holdfast.lock.mongodb.MongoFence} protects your own documents.
- *
- * <p>{@code MongoJournal} has every read and write of a lock, {@code ChangeStream} wakes waiters, and {@code StartCheck}
+ * Holdfast over MongoDB. {@code MongoBackend} locks keys, and {@code MongoFence} protects your own documents.
+ * {@code MongoJournal} has every read and write of a lock, {@code ChangeStream} wakes waiters, and {@code StartCheck}
  * prepares the collection. All the rest is behind {@link dev.holdfast.lock.spi.Journal}.
  */
 @NullMarked

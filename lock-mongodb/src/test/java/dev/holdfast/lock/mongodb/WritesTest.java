@@ -8,6 +8,7 @@ import com.mongodb.ConnectionString;
 import com.mongodb.MongoClientSettings;
 import com.mongodb.client.MongoClients;
 import com.mongodb.client.model.Filters;
+import com.mongodb.client.model.IndexOptions;
 import com.mongodb.client.model.Updates;
 import com.mongodb.event.CommandListener;
 import com.mongodb.event.CommandStartedEvent;
@@ -22,6 +23,7 @@ import java.util.List;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.TimeUnit;
 import org.bson.BsonDocument;
 import org.bson.Document;
 import org.junit.jupiter.api.Test;
@@ -108,7 +110,7 @@ class WritesTest extends Bench {
     void changeStreamTellsOfAReleaseOnlyIfAnotherClientMayWait() {
         DistributedLock holder = lock();
         ChangeStream stream = new ChangeStream(rows);
-        closeLater(stream::close);
+        closeLater(stream::pause);
         stream.await(WAIT);
         holder.acquire("alone", ZERO).close();
         LockHandle hold = holder.acquire(KEY, ZERO);
@@ -119,6 +121,8 @@ class WritesTest extends Bench {
         hold.close();
 
         assertThat(next.join().isHeld()).isTrue();
+        waiter.close();
+        until(() -> sent("killCursors").size() == 1);
         until(() -> {
             Set<String> freed = stream.await(WAIT);
             assertThat(freed).isSubsetOf(Journal.Key.of("", KEY).id());
@@ -128,8 +132,8 @@ class WritesTest extends Bench {
 
     @Test
     void idleDocumentsAreSweptAndTokensGoOnRising() {
-        MongoBackend backend =
-                MongoBackend.builder(database).sweepAfter(Duration.ofSeconds(1)).build();
+        rows.createIndex(new Document("busyUntil", 1), new IndexOptions().expireAfter(1L, TimeUnit.SECONDS));
+        MongoBackend backend = MongoBackend.of(database);
         DistributedLock lock = closeLater(
                 DistributedLock.builder(backend).lease(Duration.ofSeconds(5)).build());
         LockHandle kept = lock.acquire("kept", WAIT);
@@ -158,6 +162,15 @@ class WritesTest extends Bench {
         assertThat(status.waiters()).isEmpty();
         assertThat(lock().tryAcquire(KEY)).isEmpty();
         assertThat(lock().tryAcquire(LockRequest.shared(KEY), ZERO)).isPresent();
+    }
+
+    @Test
+    void startMakesTheIndexThatSweeps() {
+        lock();
+
+        assertThat(rows.listIndexes())
+                .anyMatch(index -> index.get("key").equals(new Document("busyUntil", 1))
+                        && index.get("expireAfterSeconds", Number.class).intValue() == 600);
     }
 
     @Test

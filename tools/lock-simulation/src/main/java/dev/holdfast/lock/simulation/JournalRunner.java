@@ -62,7 +62,7 @@ final class JournalRunner implements Runner {
         private boolean woken;
 
         @Override
-        public void start(Supplier<Step> given) {
+        public void start(Supplier<Step> given, Runnable last) {
             steps = given;
             nextAfter(0);
         }
