@@ -138,7 +138,7 @@ final class Checker {
                 gaps.add("no worker ran out of memory");
             }
         }
-        if (options.seconds() >= 600 && !history.undealt().isEmpty()) {
+        if (options.isFull() && !history.undealt().isEmpty()) {
             gaps.add("some kinds of fault never came up");
         }
         if (setUp.canBeInspected() && history.sightings.isEmpty()) {

@@ -1,5 +1,6 @@
 package dev.holdfast.lock.chaos;
 
+import dev.holdfast.lock.testkit.FaultRelay;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
@@ -15,6 +16,8 @@ import java.util.stream.Stream;
  */
 final class Nemesis {
     private static final int LONG_LEASED = Rules.WORKERS - 1;
+    /** Is longer than a fault takes to strike, so that it comes before the answer to a renewal sent at a hand-over. */
+    private static final Duration ROUND_TRIP = Duration.ofMillis(150);
 
     private final Options options;
     private final Random random;
@@ -33,6 +36,7 @@ final class Nemesis {
         private final List<Fault> all = new ArrayList<>();
         private final Deque<Fault> left = new ArrayDeque<>();
         private final Round round;
+        private int drawn;
 
         Deck(List<Fault> faults, String only, Round round) {
             faults.stream().filter(fault -> fault.name().contains(only)).forEach(all::add);
@@ -44,7 +48,12 @@ final class Nemesis {
                 Collections.shuffle(all, random);
                 left.addAll(all);
             }
+            drawn++;
             return left.remove();
+        }
+
+        boolean hasNewKinds() {
+            return drawn < all.size();
         }
     }
 
@@ -72,7 +81,7 @@ final class Nemesis {
         }
     }
 
-    /** Deals rounds until {@code end}, or until work does not resume. */
+    /** Deals rounds until {@code end}, and in a full run then the kinds that are left. It stops if work does. */
     void run(long end) {
         cycle.stream()
                 .flatMap(deck -> deck.all.stream())
@@ -81,12 +90,22 @@ final class Nemesis {
                 .forEach(name -> journal.write("planned", name));
         boolean working = true;
         for (int round = 0; working && journal.now() < end; round++) {
-            Deck deck = cycle.get(round % cycle.size());
-            deck.round.play(deck.draw());
-            long healedAt = journal.now();
-            working = Waits.atMost(Rules.RESUME_LIMIT.plusSeconds(1), () -> progress.hasResumed(healedAt));
-            Waits.millis(random.nextInt(1_000));
+            working = deal(cycle.get(round % cycle.size()));
         }
+        for (Deck deck : cycle) {
+            while (working && options.isFull() && deck.hasNewKinds()) {
+                working = deal(deck);
+            }
+        }
+    }
+
+    /** Plays one round, and returns whether work resumed after it. */
+    private boolean deal(Deck deck) {
+        deck.round.play(deck.draw());
+        long healedAt = journal.now();
+        boolean resumed = Waits.atMost(Rules.RESUME_LIMIT.plusSeconds(1), () -> progress.hasResumed(healedAt));
+        Waits.millis(random.nextInt(1_000));
+        return resumed;
     }
 
     /** Most of these outlast their victim's lease, so few go to the worker with the long one. */
@@ -104,10 +123,13 @@ final class Nemesis {
     private void hitHandOver(Fault fault) {
         long quarter = Rules.LONG_LEASE.toMillis() / 4;
         long millis = random.nextLong(quarter - 1_000, quarter - 400);
+        FaultRelay link = workers.get(LONG_LEASED).relay;
+        link.delayReplies(ROUND_TRIP);
         stall(LONG_LEASED, true);
         Runnable end = begin(fault, LONG_LEASED);
         Waits.millis(millis);
         end.run();
+        link.heal();
         goOn(LONG_LEASED, List.of(fault));
     }
 

@@ -15,7 +15,7 @@ record Options(SetUp setUp, int seconds, long seed, Path directory, String only,
             Usage: scripts/chaos STORE [--seconds N] [--seed S] [--only TEXT] [--out DIRECTORY]
               STORE      all, or one or more of these with commas between them, to run side by side:
                          %s
-              --seconds  how long to deal faults, from 5 to 3600 (60)
+              --seconds  how long to deal faults, from 5 to 3600 (60). From 600 on, a run goes on until each kind was dealt
               --seed     decides the faults and the workers' choices (1)
               --only     deals only the faults whose names contain TEXT, or with "store" all of the servers' faults
               --out      where the history, the logs and the timeline go (tools/lock-chaos/target/chaos)""".formatted(SetUp.names());
@@ -51,6 +51,11 @@ record Options(SetUp setUp, int seconds, long seed, Path directory, String only,
         int pace = 1 + setUps.size() / (2 * Runtime.getRuntime().availableProcessors() + 2);
         Options first = new Options(setUps.get(0), (int) seconds, seed, directory, only, pace);
         return setUps.stream().map(first::on).toList();
+    }
+
+    /** Returns whether the run must deal every kind of fault, however long that takes. */
+    boolean isFull() {
+        return seconds >= 600;
     }
 
     Path file(String extension) {
