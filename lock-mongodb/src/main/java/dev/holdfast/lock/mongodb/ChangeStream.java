@@ -44,6 +44,9 @@ final class ChangeStream implements Journal.WakeUps {
         for (Document event = open.tryNext(); event != null; event = open.available() > 0 ? open.next() : null) {
             ids.add(String.valueOf(event.get("documentKey", Document.class).get("_id")));
         }
+        if (open.getServerCursor() == null) {
+            pause(); // a drop or a rename has ended the stream, and tryNext would return at once for ever
+        }
         return ids;
     }
 

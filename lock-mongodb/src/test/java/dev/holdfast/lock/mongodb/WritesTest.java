@@ -131,6 +131,21 @@ class WritesTest extends Bench {
     }
 
     @Test
+    void changeStreamGoesOnAfterItsCollectionIsDropped() {
+        rows.insertOne(new Document());
+        ChangeStream stream = new ChangeStream(rows);
+        closeLater(stream::pause);
+        stream.await(WAIT);
+
+        rows.drop();
+
+        until(() -> {
+            rows.insertOne(new Document("freed", 1));
+            return !stream.await(WAIT).isEmpty();
+        });
+    }
+
+    @Test
     void idleDocumentsAreSweptAndTokensGoOnRising() {
         rows.createIndex(new Document("busyUntil", 1), new IndexOptions().expireAfter(1L, TimeUnit.SECONDS));
         MongoBackend backend = MongoBackend.of(database);
