@@ -28,12 +28,12 @@ final class JedisTopologies {
                     + " carried over. Give RedisBackend a Lettuce client, or use a LettuceConnectionFactory");
         }
         if (factory.isRedisSentinelAware()) {
-            return LettuceServer.onOwnClient(
+            return LettuceConnector.onOwnClient(
                     sentinel(Objects.requireNonNull(factory.getSentinelConfiguration()), factory.isUseSsl()), threads);
         }
         List<RedisURI> seeds = seeds(Objects.requireNonNull(factory.getClusterConfiguration()), factory.isUseSsl());
         RedisClusterClient client = RedisClusterClient.create(LettuceClients.newResources(threads), seeds);
-        return new LettuceCluster(() -> client, known, threads, lease, () -> LettuceClients.shutDown(client));
+        return new LettuceClusterConnector(() -> client, known, threads, lease, () -> LettuceClients.shutDown(client));
     }
 
     private static List<RedisURI> seeds(RedisClusterConfiguration cluster, boolean tls) {

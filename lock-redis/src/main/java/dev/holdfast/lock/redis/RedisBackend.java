@@ -51,15 +51,15 @@ public final class RedisBackend implements LockBackend {
     /** Returns a builder for the server or the Sentinel group of the URI with which {@code client} was created. */
     public static Builder builder(RedisClient client) {
         Arguments.present("client", client);
-        return new Builder((threads, lease, warnings) -> new LettuceServer(() -> client, threads, () -> {}));
+        return new Builder((threads, lease, warnings) -> new LettuceConnector(() -> client, threads, () -> {}));
     }
 
     /** Returns a builder for a cluster. */
     public static Builder builder(RedisClusterClient client) {
         Arguments.present("client", client);
         KnownCluster known = new KnownCluster();
-        return new Builder(
-                (threads, lease, warnings) -> new LettuceCluster(() -> client, known, threads, lease, () -> {}));
+        return new Builder((threads, lease, warnings) ->
+                new LettuceClusterConnector(() -> client, known, threads, lease, () -> {}));
     }
 
     /**
@@ -78,7 +78,7 @@ public final class RedisBackend implements LockBackend {
      */
     public static Builder builder(RedisURI uri) {
         Arguments.present("uri", uri);
-        return new Builder((threads, lease, warnings) -> LettuceServer.onOwnClient(uri, threads));
+        return new Builder((threads, lease, warnings) -> LettuceConnector.onOwnClient(uri, threads));
     }
 
     @Override

@@ -23,7 +23,7 @@ final class Session {
     private final Router router;
     private final Primary primary;
     private final boolean waits;
-    private final Lookout lookout;
+    private final ConnectionCheck check;
     /** The digests that this connection's server has been sent. */
     private final Set<String> loaded = ConcurrentHashMap.newKeySet();
 
@@ -36,12 +36,12 @@ final class Session {
         this.waits = waits;
         this.wire = wire;
         this.lookedUpAt = lookedUpAt;
-        this.lookout = new Lookout(router, primary, waits, lookedUpAt);
+        this.check = new ConnectionCheck(router, primary, waits, lookedUpAt);
     }
 
     Pipeline.Plan plan(List<Request> requests) {
-        boolean greeted = lookout.hasGreeted();
-        List<List<String>> looks = lookout.due(System.nanoTime());
+        boolean greeted = check.hasGreeted();
+        List<List<String>> looks = check.due(System.nanoTime());
         List<List<String>> commands = new ArrayList<>(looks);
         Collection<List<Request>> calls = group(requests, greeted && router.slotsMix());
         for (List<Request> call : calls) {
@@ -52,7 +52,7 @@ final class Session {
         int asked = waits && !calls.isEmpty() ? addWait(commands, primary.replicas(greeted)) : -1;
         return new Pipeline.Plan(commands, replies -> {
             long now = System.nanoTime();
-            lookout.read(looks, replies, now);
+            check.read(looks, replies, now);
             List<Object> results = replies.subList(looks.size(), looks.size() + calls.size());
             if (asked >= 0) {
                 checkAcknowledged(asked, results, replies.get(replies.size() - 1), now);

@@ -62,13 +62,13 @@ public final class SpringDataRedisBackend {
             RedisConnectionFactory factory, KnownCluster known, Threads threads, Duration lease, Warnings warnings) {
         if (factory instanceof LettuceConnectionFactory lettuce) {
             return lettuce.isClusterAware()
-                    ? new LettuceCluster(
+                    ? new LettuceClusterConnector(
                             () -> (RedisClusterClient) lettuce.getRequiredNativeClient(),
                             known,
                             threads,
                             lease,
                             () -> {})
-                    : new LettuceServer(() -> (RedisClient) lettuce.getRequiredNativeClient(), threads, () -> {});
+                    : new LettuceConnector(() -> (RedisClient) lettuce.getRequiredNativeClient(), threads, () -> {});
         }
         if (factory instanceof JedisConnectionFactory jedis) {
             if (jedis.isRedisClusterAware() || jedis.isRedisSentinelAware()) {

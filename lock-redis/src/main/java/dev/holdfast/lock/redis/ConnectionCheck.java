@@ -16,7 +16,7 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>A greeting is a full look. It comes first, and again every 30 s. The monitor guards all state.
  */
-final class Lookout {
+final class ConnectionCheck {
     private static final List<String> REPLICATION = List.of("INFO", "replication");
     private static final List<String> EVERYTHING = List.of("INFO");
     private static final List<String> STATISTICS = List.of("INFO", "stats");
@@ -56,7 +56,7 @@ final class Lookout {
     @GuardedBy("this")
     private @Nullable RuntimeException distrust;
 
-    Lookout(Router router, Primary primary, boolean waits, long lookedUpAt) {
+    ConnectionCheck(Router router, Primary primary, boolean waits, long lookedUpAt) {
         this.router = router;
         this.primary = primary;
         this.waits = waits;
@@ -95,7 +95,7 @@ final class Lookout {
     synchronized void read(List<List<String>> asked, List<Object> replies, long now) {
         if (distrust == null && !asked.isEmpty()) {
             try {
-                replies.subList(0, asked.size()).forEach(Lookout::checkAnswered);
+                replies.subList(0, asked.size()).forEach(ConnectionCheck::checkAnswered);
                 look(command -> asked.contains(command) ? replies.get(asked.indexOf(command)) : null, now);
             } catch (RuntimeException e) {
                 distrust = e;

@@ -23,7 +23,7 @@ import org.jspecify.annotations.Nullable;
  * A cluster, through plain connections to its nodes with the cluster client's settings. Lettuce's own cluster connection
  * would send WAIT to the wrong node and repeat commands, and its refresh waits for every node, even a frozen one.
  */
-final class LettuceCluster implements Connector {
+final class LettuceClusterConnector implements Connector {
     private static final List<String> NODES = List.of("CLUSTER", "NODES");
     private static final Duration HEAD_START = Duration.ofMillis(200);
 
@@ -37,7 +37,7 @@ final class LettuceCluster implements Connector {
     @GuardedBy("this")
     private @Nullable RedisClient nodeClient;
 
-    LettuceCluster(
+    LettuceClusterConnector(
             Supplier<RedisClusterClient> cluster,
             KnownCluster known,
             Threads threads,

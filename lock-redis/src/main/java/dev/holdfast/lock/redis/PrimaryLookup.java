@@ -4,70 +4,29 @@ import static java.util.stream.Collectors.counting;
 import static java.util.stream.Collectors.groupingBy;
 
 import dev.holdfast.lock.spi.RefusedException;
-import dev.holdfast.lock.spi.Threads;
 import io.lettuce.core.RedisClient;
 import io.lettuce.core.RedisConnectionException;
 import io.lettuce.core.RedisURI;
-import io.lettuce.core.codec.StringCodec;
 import java.time.Duration;
 import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.function.Consumer;
-import java.util.function.Supplier;
 
 /**
- * One primary, with or without Sentinel, through Lettuce. All sentinels are asked at once, and the primary is the one that
- * most of them name, since a sentinel that is cut off goes on naming the deposed one.
+ * Finds the primary of one address or a Sentinel group. All sentinels are asked at once, and the primary is the one that
+ * most of them name, since a sentinel that is cut off goes on naming the deposed one. A cluster has {@link KnownCluster}.
  */
-final class LettuceServer implements Connector {
-    private final Supplier<RedisClient> client;
-    private final Runnable onClose;
-    private final LettuceWires wires = new LettuceWires();
+final class PrimaryLookup {
     private final LettuceSurvey survey;
 
-    /** The client is asked for at each connection, since Spring makes a new one when its factory restarts. */
-    LettuceServer(Supplier<RedisClient> client, Threads threads, Runnable onClose) {
-        this.client = client;
-        this.onClose = onClose;
-        this.survey = new LettuceSurvey(threads, wires);
+    PrimaryLookup(LettuceSurvey survey) {
+        this.survey = survey;
     }
 
-    static LettuceServer onOwnClient(RedisURI uri, Threads threads) {
-        RedisClient client = RedisClient.create(LettuceClients.newResources(threads), uri);
-        return new LettuceServer(() -> client, threads, () -> LettuceClients.shutDown(client));
-    }
-
-    @Override
-    public Wire open(String primary, Runnable onBreak) {
-        RedisClient current = client.get();
-        Optional<RedisURI> address = lookUp(current);
-        return address.isPresent()
-                ? wires.open(current, address.get(), onBreak)
-                : wires.add(current.connect(StringCodec.UTF8), onBreak);
-    }
-
-    @Override
-    public Runnable subscribe(String channel, Consumer<String> onMessage, Runnable onBreak) {
-        RedisClient current = client.get();
-        var connection = lookUp(current)
-                .map(address -> LettuceWires.connectPubSub(current, address))
-                .orElseGet(() -> current.connectPubSub(StringCodec.UTF8));
-        return wires.subscribe(connection, channel, onMessage, onBreak);
-    }
-
-    @Override
-    public void close() {
-        try {
-            wires.close();
-        } finally {
-            onClose.run();
-        }
-    }
-
-    private Optional<RedisURI> lookUp(RedisClient client) {
+    /** Returns nothing for a client whose address only Lettuce knows. */
+    Optional<RedisURI> find(RedisClient client) {
         return LettuceClients.addressOf(client)
                 .map(uri -> uri.getSentinels().isEmpty() ? uri : askSentinels(client, uri));
     }
