@@ -61,17 +61,15 @@ final class ThreadRunner implements Runner {
         @Override
         public void start(Supplier<Step> steps, Runnable last) {
             threads.loop(role, () -> {
-                try {
-                    wakeUps.drainPermits(); // what they were for is seen below
-                    if (!stopped) {
-                        take(steps.get());
-                    }
-                } finally {
-                    if (stopped) {
-                        last.run();
-                    }
+                wakeUps.drainPermits(); // what they were for is seen below
+                if (!stopped) {
+                    take(steps.get());
                 }
-                return !stopped;
+                if (!stopped) {
+                    return true;
+                }
+                last.run();
+                return false;
             });
         }
 

@@ -1,5 +1,6 @@
 package dev.holdfast.lock.mongodb;
 
+import static com.mongodb.connection.ClusterConnectionMode.MULTIPLE;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
 import com.mongodb.ConnectionString;
@@ -49,13 +50,20 @@ public final class MongoBackend implements LockBackend {
 
     /** Is {@link #of(String)}, with settings. */
     public static Builder builder(String connectionString) {
-        ConnectionString parsed = parse(Arguments.present("connectionString", connectionString));
+        String text = Arguments.present("connectionString", connectionString).strip();
+        parse(text.replaceFirst(
+                "^mongodb\\+srv://([^?]*).*", "mongodb://$1")); // whose DNS look-up must wait for the start
         return new Builder(threads -> {
+            ConnectionString parsed = parse(text);
+            boolean discovers = parsed.isDirectConnection() == null && parsed.isLoadBalanced() == null;
             // The driver's own limits would leave a server that went silent unnoticed for 20 s, and a close unbounded.
             MongoClient client = MongoClients.create(MongoClientSettings.builder()
                     .applyToServerSettings(server -> server.heartbeatFrequency(2, SECONDS))
                     .applyToSocketSettings(it -> it.connectTimeout(3, SECONDS).readTimeout(10, SECONDS))
                     .applyConnectionString(parsed)
+                    // Given one host, the driver would stay with it after a failover.
+                    .applyToClusterSettings(cluster ->
+                            cluster.mode(discovers ? MULTIPLE : cluster.build().getMode()))
                     .build());
             threads.atClose(client::close);
             return client.getDatabase(Objects.requireNonNullElse(parsed.getDatabase(), "holdfast"));
@@ -64,12 +72,12 @@ public final class MongoBackend implements LockBackend {
 
     /** The driver takes a password with a slash for a host and a path, and quotes parts of the string in its messages. */
     private static ConnectionString parse(String text) {
-        if (!text.strip().matches("mongodb(\\+srv)?://([^/?@]*@[^/?@]*([/?].*)?|[^@]*)")) {
+        if (!text.matches("mongodb(\\+srv)?://([^/?@]*@[^/?@]*([/?].*)?|[^@]*)")) {
             throw new IllegalArgumentException("connectionString must start with mongodb:// or mongodb+srv://, and"
                     + " any @, / or ? in its password or options must be percent-encoded");
         }
         try {
-            return new ConnectionString(text.strip());
+            return new ConnectionString(text);
         } catch (IllegalArgumentException e) {
             throw new IllegalArgumentException(("connectionString: " + e.getMessage()).replaceAll("(?s)'.*'", "'...'"));
         }

@@ -77,7 +77,9 @@ final class StartCheck {
         String message = "MongoDB cannot be used: "
                 + (failure instanceof LinkageError ? "the driver must be 5.2 or later, and whole: " : "")
                 + (failure instanceof RefusedException ? failure.getMessage() : failure);
-        Throwable cause = isRefusal(failure) ? new RefusedException(message, failure) : failure;
+        boolean lasts =
+                isRefusal(failure) || failure instanceof LinkageError || failure instanceof IllegalArgumentException;
+        Throwable cause = lasts ? new RefusedException(message, failure) : failure;
         return failure instanceof LockStoreException ofTrial ? ofTrial : new LockStoreException("", message, cause);
     }
 

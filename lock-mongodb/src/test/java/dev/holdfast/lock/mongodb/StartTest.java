@@ -21,6 +21,8 @@ import dev.holdfast.lock.spi.StoreReport;
 import dev.holdfast.lock.testkit.servers.MongoServer;
 import java.io.PrintWriter;
 import java.io.StringWriter;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import org.bson.Document;
 import org.junit.jupiter.api.Test;
@@ -73,6 +75,22 @@ class StartTest extends Bench {
                 .acquire("key2", WAIT);
 
         assertThat(lock.list("k", 10)).extracting(KeyStatus::key).containsExactly("key");
+    }
+
+    @Test
+    void ownClientFindsThePrimaryFromAnyMember() {
+        MongoServer primary = closeLater(MongoServer.replicaSet());
+        MongoServer member = closeLater(MongoServer.start("--replSet", "holdfast", "--oplogSize", "256"));
+        Document set = primary.run(new Document("replSetGetConfig", 1)).get("config", Document.class);
+        List<Document> members = new ArrayList<>(set.getList("members", Document.class));
+        members.add(Document.parse("{_id: 1, priority: 0, votes: 0, host: 'localhost:" + member.port() + "'}"));
+        set.append("members", members).append("version", set.getInteger("version") + 1);
+        primary.run(new Document("replSetReconfig", set));
+        until(() -> member.run(new Document("hello", 1)).containsKey("primary"));
+
+        DistributedLock lock = lock(MongoBackend.of("mongodb://localhost:" + member.port()));
+
+        assertThat(lock.acquire(KEY, WAIT).release()).isTrue();
     }
 
     @Test
