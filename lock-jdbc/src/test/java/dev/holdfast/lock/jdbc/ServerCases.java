@@ -15,6 +15,7 @@ import dev.holdfast.lock.LockRequest;
 import dev.holdfast.lock.LockStoreException;
 import dev.holdfast.lock.testkit.FaultRelay;
 import dev.holdfast.lock.testkit.servers.SqlServer;
+import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -42,6 +43,9 @@ abstract class ServerCases extends DatabaseCases {
         pool.setPassword(TestDatabase.PASSWORD);
         pool.setTestWhileIdle(false);
         pool.setFilters("wall");
+        try (Connection first = pool.getConnection()) {
+            Sql.numbers(first, "SELECT 1"); // loads its parser, which is no part of the lock's start
+        }
         return pool;
     }
 

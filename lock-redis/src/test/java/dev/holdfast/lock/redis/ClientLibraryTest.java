@@ -15,13 +15,10 @@ import java.util.List;
 import java.util.function.UnaryOperator;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
-import org.junit.jupiter.api.parallel.Execution;
-import org.junit.jupiter.api.parallel.ExecutionMode;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** Runs the lock in a class loader of its own, on another Lettuce or without one of its classes. */
-@Execution(ExecutionMode.CONCURRENT)
 class ClientLibraryTest {
     @RegisterExtension
     final Bench bench = new Bench();

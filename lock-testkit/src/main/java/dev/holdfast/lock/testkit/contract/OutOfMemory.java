@@ -95,16 +95,15 @@ final class OutOfMemory {
         until(() -> IntStream.range(0, THREADS).allMatch(index -> grants.get(index) > before[index] + 20));
     }
 
+    /** With bytes, which no collection has to scan, and in few steps, each of which makes every thread collect. */
     private void fillHeap() {
-        int size = 1 << 18;
+        int size = 1 << 20;
         for (long fullAt = 0; size > 1 || System.nanoTime() - fullAt < FULL_FOR; ) {
             try {
-                Object[] more = new Object[size];
-                more[0] = ballast;
-                ballast = more;
+                ballast = size > 1 ? new Object[] {ballast, new byte[size]} : new Object[] {ballast};
             } catch (OutOfMemoryError e) {
                 fullAt = size > 1 ? System.nanoTime() : fullAt;
-                size = Math.max(1, size / 8);
+                size = Math.max(1, size / 128);
             }
         }
         ballast = null;
