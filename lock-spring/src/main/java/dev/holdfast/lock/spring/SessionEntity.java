@@ -4,6 +4,7 @@ import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.List;
 import java.util.Objects;
+import org.hibernate.LockMode;
 import org.hibernate.bytecode.enhance.spi.LazyPropertyInitializer;
 import org.hibernate.engine.spi.EntityEntry;
 import org.hibernate.engine.spi.PersistenceContext;
@@ -12,7 +13,9 @@ import org.hibernate.engine.spi.SessionImplementor;
 import org.hibernate.persister.entity.EntityPersister;
 import org.hibernate.property.access.internal.PropertyAccessStrategyBackRefImpl;
 import org.hibernate.spi.NavigablePath;
+import org.hibernate.type.BasicType;
 import org.hibernate.type.Type;
+import org.hibernate.type.descriptor.java.spi.FormatMapperBasedJavaType;
 import org.jspecify.annotations.Nullable;
 import org.springframework.dao.OptimisticLockingFailureException;
 
@@ -62,11 +65,7 @@ final class SessionEntity {
     void compareWith(PersistenceContext copies, Warnings warnings) {
         Object copy = copies.getEntity(entry.getEntityKey());
         if (copy == null) {
-            stale = true;
-            deleted = persister.getDatabaseSnapshot(id(), session) == null; // or only hidden by a filter
-            if (deleted && (!changed.isEmpty() || collections.stream().anyMatch(SessionCollection::isChanged))) {
-                throw conflict("it was deleted", warnings);
-            }
+            judgeMissing(warnings);
             return;
         }
         @Nullable Object[] stored = persister.getValues(copy);
@@ -92,6 +91,24 @@ final class SessionEntity {
                 stale = true;
                 staleCollections.add(collection);
             }
+        }
+    }
+
+    /** No query finds the row. It was deleted, or a filter hides it, or a restriction does, as after a soft delete. */
+    private void judgeMissing(Warnings warnings) {
+        boolean exists = persister.getDatabaseSnapshot(id(), session) != null;
+        boolean restricted = exists && persister.hasWhereRestrictions(); // a refresh would not find it either
+        if (restricted && entry.getLockMode() == LockMode.WRITE) {
+            return; // the open transaction wrote the row, and has had it locked since
+        }
+        stale = true;
+        deleted = !exists || restricted;
+        if (deleted && (!changed.isEmpty() || collections.stream().anyMatch(SessionCollection::isChanged))) {
+            throw conflict("it was deleted", warnings);
+        }
+        if (restricted) {
+            warnings.warn("its caller had read a " + persister.getEntityName() + " that its @SQLRestriction now hides."
+                    + " That counts as deleted and is detached, so no change to it is saved. Read it under the lock");
         }
     }
 
@@ -169,7 +186,25 @@ final class SessionEntity {
     }
 
     private boolean same(int i, @Nullable Object one, @Nullable Object other) {
-        return one == other || (one != null && other != null && types[i].isEqual(one, other, session.getFactory()));
+        if (one == null || other == null) {
+            return one == other;
+        }
+        return one == other
+                || types[i].isEqual(one, other, session.getFactory())
+                || (types[i] instanceof BasicType<?> basic && storedAlike(basic, one, other));
+    }
+
+    /** A converted or JSON value may have no {@code equals}, and would then always seem to be the caller's change. */
+    private static boolean storedAlike(BasicType<?> type, Object one, Object other) {
+        if (type.getValueConverter() != null) {
+            return Objects.deepEquals(type.convertToRelationalValue(one), type.convertToRelationalValue(other));
+        }
+        return type.getJavaTypeDescriptor() instanceof FormatMapperBasedJavaType<?> format
+                && text(format, one).equals(text(format, other));
+    }
+
+    private static <T> String text(FormatMapperBasedJavaType<T> format, Object value) {
+        return format.toString(format.getJavaTypeClass().cast(value));
     }
 
     private static boolean isKnown(@Nullable Object value) {

@@ -5,9 +5,11 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.holdfast.lock.DistributedLock;
 import dev.holdfast.lock.testkit.servers.PostgresServer;
+import jakarta.persistence.AttributeConverter;
 import jakarta.persistence.CascadeType;
 import jakarta.persistence.CollectionTable;
 import jakarta.persistence.Column;
+import jakarta.persistence.Convert;
 import jakarta.persistence.ElementCollection;
 import jakarta.persistence.Embeddable;
 import jakarta.persistence.Embedded;
@@ -44,7 +46,10 @@ import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
 import org.hibernate.Session;
 import org.hibernate.SessionFactory;
+import org.hibernate.annotations.JdbcTypeCode;
+import org.hibernate.annotations.SQLRestriction;
 import org.hibernate.stat.Statistics;
+import org.hibernate.type.SqlTypes;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeAll;
@@ -165,6 +170,52 @@ class OpenInViewTest {
         String sku;
 
         long stock;
+    }
+
+    /** Has no {@code equals}. */
+    public static class Tally {
+        public long count;
+    }
+
+    /** Has none either. */
+    public static class Visits {
+        public long count;
+    }
+
+    public static class TallyAsText implements AttributeConverter<Tally, String> {
+        @Override
+        public String convertToDatabaseColumn(Tally tally) {
+            return Long.toString(tally.count);
+        }
+
+        @Override
+        public Tally convertToEntityAttribute(String text) {
+            Tally tally = new Tally();
+            tally.count = Long.parseLong(text);
+            return tally;
+        }
+    }
+
+    @Entity(name = "Card")
+    static class Card {
+        @Id
+        long id;
+
+        @Convert(converter = TallyAsText.class)
+        Tally stamps;
+
+        @JdbcTypeCode(SqlTypes.JSON)
+        Visits visits;
+    }
+
+    @Entity(name = "Voucher")
+    @SQLRestriction("not spent")
+    static class Voucher {
+        @Id
+        long id;
+
+        boolean spent;
+        String note;
     }
 
     /** Has no table: it only maps the rows of a native query. */
@@ -454,6 +505,48 @@ class OpenInViewTest {
             second.stock++;
         });
         assertThat(stored("select sku || stock from shelf order by sku")).containsExactly("a1", "b6");
+    }
+
+    @Test
+    void valuesWithoutEqualsAreComparedAsTheyAreStored() {
+        lastHolder("delete from card; insert into card (id, stamps, visits) values (1, '0', '{\"count\":0}')");
+        Card card = view.find(Card.class, 1L);
+        lastHolder("update card set stamps = '5', visits = '{\"count\":7}'");
+        service.locked(() -> {
+            card.stamps.count++;
+            card.visits.count++;
+        });
+        assertThat(stored("select stamps || ':' || (visits ->> 'count') from card"))
+                .containsExactly("6:8");
+
+        card.stamps.count = 20;
+        lastHolder("update card set visits = '{\"count\":9}'");
+        service.locked(() -> {});
+        assertThat(stored("select stamps || ':' || (visits ->> 'count') from card"))
+                .containsExactly("20:9");
+    }
+
+    @Test
+    void rowThatTheLastHolderSoftDeletedIsGone(CapturedOutput log) {
+        lastHolder("delete from voucher; insert into voucher (id, spent) values (1, false)");
+        view.find(Voucher.class, 1L);
+        lastHolder("update voucher set spent = true");
+        service.locked(() -> assertThat(view.find(Voucher.class, 1L)).isNull());
+        assertThat(log.getErr()).containsOnlyOnce("Voucher that its @SQLRestriction now hides");
+    }
+
+    @Test
+    void rowThatTheCallerSoftDeletedDoesNotFailTheCall() {
+        lastHolder("delete from voucher; insert into voucher (id, spent) values (1, false)");
+        transaction().executeWithoutResult(outer -> {
+            Voucher voucher = view.find(Voucher.class, 1L);
+            voucher.spent = true;
+            view.flush();
+            service.credit(1);
+            voucher.note = "later";
+        });
+        assertThat(stored("select spent || note from voucher")).containsExactly("truelater");
+        assertThat(stored("select balance from purse")).containsExactly("1");
     }
 
     @Test
