@@ -8,9 +8,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.holdfast.lock.DistributedLock;
 import dev.holdfast.lock.LockHandle;
-import dev.holdfast.lock.LockLostException;
 import dev.holdfast.lock.testkit.ChildJvm;
-import java.lang.ref.WeakReference;
 import java.time.Duration;
 import java.util.List;
 import java.util.Objects;
@@ -91,16 +89,7 @@ interface RecoveryCases extends Cases {
 
     @SideBySide
     default void lostHoldThatNobodyCanReachIsForgotten() {
-        DistributedLock lock = rig().client();
-        WeakReference<LockLostException> loss =
-                new WeakReference<>(get(lock.acquire(exclusive(KEY).holdAtMost(Duration.ofMillis(50)), WAIT)
-                        .whenLost()));
-
-        until(() -> {
-            System.gc();
-            return loss.refersTo(null);
-        });
-
-        assertThat(lock.acquire(KEY, WAIT).release()).isTrue();
+        assertThat(rig().spawn(DroppedHold.class, Rig.LONG_LEASE, KEY).readLine())
+                .isEqualTo("released true");
     }
 }
