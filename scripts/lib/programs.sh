@@ -28,10 +28,12 @@ conda_bin() {
     # Not under the home directory, since root's PostgreSQL runs as another user.
     mkdir -p "${prefix%/*}"
     [[ -O ${prefix%/*} ]] || { echo "${prefix%/*} belongs to another user: remove it, or set TMPDIR." >&2; exit 1; }
-    if [[ ! -d $prefix/bin ]]; then
+    if [[ ! -f $prefix/complete ]]; then
         command -v micromamba >/dev/null || { echo "This needs micromamba, to install $2 from conda-forge." >&2; exit 1; }
         echo "Installing $2 from conda-forge in $prefix" >&2
+        rm -rf "$prefix"
         micromamba create -q -y -p "$prefix" -c conda-forge --override-channels "$2" >&2 || exit 1
+        touch "$prefix/complete"
     fi
     echo "$prefix/bin"
 }

@@ -95,8 +95,7 @@ final class KnownCluster {
         return closest.isPresent();
     }
 
-    @GuardedBy("this")
-    private boolean seemsToHaveLeft(ClusterView told, ClusterView known) {
+    private synchronized boolean seemsToHaveLeft(ClusterView told, ClusterView known) {
         return members.contains(told.teller)
                 && 2 * acquaintances(told, known) <= known.ids().size()
                 && !(told.tellerKeptASlotOf(known) && known.ids().containsAll(told.ids()));
