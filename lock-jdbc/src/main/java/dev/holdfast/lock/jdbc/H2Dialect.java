@@ -82,7 +82,7 @@ final class H2Dialect extends Dialect {
                 || metClosingSession(failure);
     }
 
-    /** H2 2.2 fails to list its sessions, as {@link #movingNow} makes it do, while one of them closes. */
+    /** H2 2.2 fails to list its sessions, as {@link H2RowLocks#movingNow} makes it do, while one of them closes. */
     private static boolean metClosingSession(SQLException failure) {
         return String.valueOf(failure.getMessage())
                 .matches("(?s).*NullPointerException.*INFORMATION_SCHEMA.SESSIONS.*");
