@@ -87,6 +87,11 @@ final class ContainerCalls {
         return hasAny(method, REGISTERED_BY_POST_PROCESSORS);
     }
 
+    static boolean isJobOrListener(Method method) {
+        return isRegisteredWithItsBean(method)
+                || hasAny(method, List.of("org.springframework.context.event.EventListener"));
+    }
+
     private static boolean implementsMethod(Method method, Class<?> type, Class<?> role) {
         Method declared = ClassUtils.getMethodIfAvailable(role, method.getName(), method.getParameterTypes());
         return declared != null && declared.getDeclaringClass().isAssignableFrom(type);

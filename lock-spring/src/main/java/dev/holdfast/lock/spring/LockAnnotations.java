@@ -13,6 +13,7 @@ import org.springframework.core.annotation.AnnotationUtils;
 import org.springframework.core.annotation.MergedAnnotation;
 import org.springframework.core.annotation.MergedAnnotations;
 import org.springframework.core.annotation.MergedAnnotations.SearchStrategy;
+import org.springframework.transaction.annotation.AnnotationTransactionAttributeSource;
 import org.springframework.util.ClassUtils;
 import org.springframework.util.ReflectionUtils;
 
@@ -68,6 +69,23 @@ final class LockAnnotations {
 
     static List<Method> lockedMethods(Class<?> type) {
         return LOCKED.get(ClassUtils.getUserClass(type));
+    }
+
+    /** Returns the methods that look like ways into the bean, but that its class's annotation skips as not public. */
+    static List<Method> skippedMethods(Class<?> type) {
+        if (!AnnotationUtils.isCandidateClass(type, WithLock.class)
+                || ON_CLASS.get(type).isEmpty()) {
+            return List.of();
+        }
+        var transactions = new AnnotationTransactionAttributeSource(false);
+        return Stream.of(ReflectionUtils.getUniqueDeclaredMethods(type, ReflectionUtils.USER_DECLARED_METHODS))
+                .filter(method -> (method.getModifiers() & (Modifier.PUBLIC | Modifier.STATIC)) == 0
+                        && !ContainerCalls.isPlumbing(method, type)
+                        && of(method, type).isEmpty())
+                .filter(method -> ContainerCalls.isJobOrListener(method)
+                        || (!Modifier.isPrivate(method.getModifiers())
+                                && transactions.getTransactionAttribute(method, type) != null))
+                .toList();
     }
 
     /** Returns the method that has the code, or the interface's where a proxy stands for the code. */

@@ -87,7 +87,15 @@ final class ProxyChecks implements BeanPostProcessor, SmartInitializingSingleton
                                 + " ContextClosedEvent");
             }
         }
-        if (!LockAnnotations.lockedMethods(type).isEmpty() && scanned.add(type)) {
+        if (!scanned.add(type)) {
+            return;
+        }
+        for (Method method : LockAnnotations.skippedMethods(type)) {
+            new Warnings("@WithLock on " + type.getSimpleName())
+                    .warn(method.getName() + "() is not public, so the class's annotation skips it and it takes no"
+                            + " lock. Make it public, or annotate it");
+        }
+        if (!LockAnnotations.lockedMethods(type).isEmpty()) {
             for (SelfCalls.Call call : SelfCalls.in(type)) {
                 methods.get(call.callee(), type)
                         .warnings()

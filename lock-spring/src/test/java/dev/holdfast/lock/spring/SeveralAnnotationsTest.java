@@ -19,10 +19,16 @@ import java.util.function.Consumer;
 import java.util.function.Supplier;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.ExtendWith;
 import org.springframework.beans.factory.annotation.Autowired;
 import org.springframework.boot.autoconfigure.AutoConfigurations;
 import org.springframework.boot.autoconfigure.aop.AopAutoConfiguration;
+import org.springframework.boot.test.system.CapturedOutput;
+import org.springframework.boot.test.system.OutputCaptureExtension;
+import org.springframework.context.event.EventListener;
 import org.springframework.core.annotation.AliasFor;
+import org.springframework.scheduling.annotation.Scheduled;
+import org.springframework.transaction.annotation.Transactional;
 import reactor.core.Disposable;
 import reactor.core.publisher.Mono;
 
@@ -121,6 +127,37 @@ class SeveralAnnotationsTest {
         }
     }
 
+    @Stock
+    @Transactional
+    static class Ledger {
+        public void open() {}
+
+        List<String> post(Supplier<List<String>> body) {
+            return body.get();
+        }
+
+        @Stock
+        void annotated() {}
+
+        @Autowired
+        void setLock(DistributedLock lock) {}
+    }
+
+    /** Has no method that is locked. */
+    @Stock
+    static class Jobs {
+        @Transactional
+        protected void book() {}
+
+        @Scheduled(cron = "-")
+        void nightly() {}
+
+        @EventListener
+        void hear(String event) {}
+
+        void helper() {}
+    }
+
     @AfterEach
     void closeStore() {
         store.close();
@@ -161,6 +198,16 @@ class SeveralAnnotationsTest {
             assertThat(warehouse.own(this::held)).containsExactly("dock", "stock");
             assertThat(warehouse).hasToString("holds 0");
         });
+    }
+
+    @Test
+    @ExtendWith(OutputCaptureExtension.class)
+    void wayInThatTheClassAnnotationSkipsIsWarnedOf(CapturedOutput log) {
+        with(Ledger.class, ledger -> assertThat(ledger.post(this::held)).isEmpty());
+        with(Jobs.class, jobs -> {});
+        assertThat(log.getErr().lines().filter(line -> line.contains("is not public")))
+                .map(line -> line.replaceAll(".*@WithLock on (.*)\\(\\).*", "$1"))
+                .containsExactlyInAnyOrder("Ledger: post", "Jobs: book", "Jobs: nightly", "Jobs: hear");
     }
 
     @Test
