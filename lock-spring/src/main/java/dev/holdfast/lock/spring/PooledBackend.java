@@ -9,6 +9,7 @@ import dev.holdfast.lock.spi.StoreSettings;
 import dev.holdfast.lock.spi.Threads;
 import java.sql.SQLException;
 import java.util.Objects;
+import java.util.Set;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -25,6 +26,8 @@ final class PooledBackend implements LockBackend, AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(PooledBackend.class);
     /** The SQL states for a login that is refused, and for a database, schema, table or permission that is missing. */
     private static final Pattern NOT_THERE = Pattern.compile("28|3D|3F|42");
+    /** MySQL's and MariaDB's errors for a quota, which have the state of a missing permission, but pass. */
+    private static final Set<Integer> OVER_QUOTA = Set.of(1203, 1226);
 
     private final LockSettings settings;
     private final int size;
@@ -121,11 +124,18 @@ final class PooledBackend implements LockBackend, AutoCloseable {
         try {
             return visit(address, false, store);
         } catch (LockStoreException e) {
+            boolean notThere = false;
             for (Throwable cause = e; cause != null; cause = cause.getCause()) {
-                if (cause instanceof SQLException sql
-                        && NOT_THERE.matcher(String.valueOf(sql.getSQLState())).lookingAt()) {
-                    return null;
+                if (cause instanceof SQLException sql) {
+                    if (OVER_QUOTA.contains(sql.getErrorCode())) {
+                        throw e; // a pool's wrapper may have copied the state without the code
+                    }
+                    String state = String.valueOf(sql.getSQLState());
+                    notThere |= NOT_THERE.matcher(state).lookingAt();
                 }
+            }
+            if (notThere) {
+                return null;
             }
             throw e;
         }

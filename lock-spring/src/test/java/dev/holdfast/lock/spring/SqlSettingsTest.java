@@ -12,8 +12,12 @@ import dev.holdfast.lock.LockHandle;
 import dev.holdfast.lock.LockStoreException;
 import dev.holdfast.lock.jdbc.JdbcBackend;
 import dev.holdfast.lock.testkit.FaultRelay;
+import dev.holdfast.lock.testkit.servers.MySqlServer;
 import dev.holdfast.lock.testkit.servers.PostgresServer;
 import java.lang.reflect.Proxy;
+import java.sql.Connection;
+import java.sql.DriverManager;
+import java.sql.SQLException;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
@@ -225,6 +229,33 @@ class SqlSettingsTest {
                         relay.heal();
                         assertExclude(lock(context), released);
                     });
+        }
+    }
+
+    @Test
+    void connectionQuotaIsNotTakenForAMissingTable() throws SQLException {
+        try (MySqlServer maria = MySqlServer.mariaDb("--max-user-connections=1")) {
+            DataSource source = new DriverManagerDataSource(maria.url(), maria.user(), maria.password());
+            JdbcTemplate root = new JdbcTemplate(source);
+            DistributedLock.over(JdbcBackend.of(source)).close();
+            root.execute("create database billing");
+            Map<String, String> limits = Map.of("error1203", "", "error1226", " with max_user_connections 1");
+            for (String login : limits.keySet()) {
+                root.execute("create user " + login + " identified by 'first'" + limits.get(login));
+                root.execute("grant all on holdfast.* to " + login);
+                try (Connection only = DriverManager.getConnection(maria.url(), login, "first")) {
+                    withoutPool()
+                            .withPropertyValues(
+                                    "spring.datasource.url=" + maria.url(),
+                                    "spring.datasource.username=" + login,
+                                    "spring.datasource.hikari.username=" + maria.user(),
+                                    "spring.datasource.hikari.password=" + maria.password(),
+                                    "spring.datasource.hikari.catalog=billing")
+                            .run(context ->
+                                    assertThat(context).getFailure().hasStackTraceContaining("max_user_connections"));
+                }
+                assertThat(root.queryForList("show tables in billing")).isEmpty();
+            }
         }
     }
 
