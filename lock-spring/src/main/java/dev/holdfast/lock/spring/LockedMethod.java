@@ -38,7 +38,7 @@ final class LockedMethod {
                 .map(annotation -> new LockTerms(annotation, method, beans, defaultTimeout, warnings))
                 .toList();
         this.locks = locks;
-        this.detached = EarlierReads.JPA ? new DetachedArguments(method, beans) : null;
+        this.detached = EarlierReads.JPA ? new DetachedArguments(beans) : null;
         this.joinsTransaction = joinsTransaction(method, type);
 
         int modifiers = method.getModifiers();

@@ -22,6 +22,7 @@ import jakarta.persistence.IdClass;
 import jakarta.persistence.JoinColumn;
 import jakarta.persistence.Lob;
 import jakarta.persistence.ManyToOne;
+import jakarta.persistence.MappedSuperclass;
 import jakarta.persistence.OneToMany;
 import jakarta.persistence.PersistenceContext;
 import jakarta.persistence.PostLoad;
@@ -44,6 +45,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
+import org.hibernate.Hibernate;
 import org.hibernate.Session;
 import org.hibernate.SessionFactory;
 import org.hibernate.annotations.JdbcTypeCode;
@@ -131,11 +133,16 @@ class OpenInViewTest {
     @Embeddable
     record Limit(Long most, String currency) {}
 
-    @Entity(name = "Coin")
-    static class Coin {
+    interface Valuable {}
+
+    @MappedSuperclass
+    static class Numbered {
         @Id
         long id;
+    }
 
+    @Entity(name = "Coin")
+    static class Coin extends Numbered implements Valuable {
         long worth;
     }
 
@@ -274,6 +281,18 @@ class OpenInViewTest {
 
         @WithLock(key = "'keeper:' + #keeper")
         public void byEntity(Keeper keeper) {}
+
+        @WithLock(key = "'purse:1'")
+        public void inList(List<Coin> coins) {}
+
+        @WithLock(key = "'purse:1'")
+        public void inArray(Coin... coins) {}
+
+        @WithLock(key = "'purse:1'")
+        public void asInterface(Valuable coin) {}
+
+        @WithLock(key = "'purse:1'")
+        public void asSuperclass(Numbered coin) {}
     }
 
     @RestController
@@ -697,6 +716,29 @@ class OpenInViewTest {
         service.save(purse);
         service.save(purse);
         assertThat(log.getErr()).containsOnlyOnce("Purses.save: it was passed a detached Purse");
+    }
+
+    @Test
+    void detachedEntityIsWarnedOfHoweverItIsDeclared(CapturedOutput log) {
+        Coin coin = view.find(Coin.class, 1L);
+        List<Coin> lazy = purse().coins;
+        Runnable calls = () -> {
+            service.inList(lazy);
+            service.inList(List.of(coin));
+            service.inArray(null, coin);
+            service.asInterface(coin);
+            service.asSuperclass(coin);
+        };
+        calls.run();
+        assertThat(Hibernate.isInitialized(lazy)).isFalse();
+        assertThat(log.getErr()).doesNotContain("detached");
+        view.clear();
+        service.inList(Collections.unmodifiableList(lazy)); // which cannot be read any more
+        calls.run();
+        calls.run();
+        for (String method : List.of("inList", "inArray", "asInterface", "asSuperclass")) {
+            assertThat(log.getErr()).containsOnlyOnce(method + ": it was passed a detached Coin");
+        }
     }
 
     @Test
