@@ -4,6 +4,7 @@ import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.List;
 import java.util.Objects;
+import java.util.stream.IntStream;
 import org.hibernate.LockMode;
 import org.hibernate.bytecode.enhance.spi.LazyPropertyInitializer;
 import org.hibernate.engine.spi.EntityEntry;
@@ -14,6 +15,7 @@ import org.hibernate.persister.entity.EntityPersister;
 import org.hibernate.property.access.internal.PropertyAccessStrategyBackRefImpl;
 import org.hibernate.spi.NavigablePath;
 import org.hibernate.type.BasicType;
+import org.hibernate.type.ComponentType;
 import org.hibernate.type.Type;
 import org.hibernate.type.descriptor.java.spi.FormatMapperBasedJavaType;
 import org.jspecify.annotations.Nullable;
@@ -186,12 +188,24 @@ final class SessionEntity {
     }
 
     private boolean same(int i, @Nullable Object one, @Nullable Object other) {
+        return same(types[i], one, other);
+    }
+
+    private boolean same(Type type, @Nullable Object one, @Nullable Object other) {
         if (one == null || other == null) {
             return one == other;
         }
         return one == other
-                || types[i].isEqual(one, other, session.getFactory())
-                || (types[i] instanceof BasicType<?> basic && storedAlike(basic, one, other));
+                || type.isEqual(one, other, session.getFactory())
+                || (type instanceof BasicType<?> basic && storedAlike(basic, one, other))
+                || (type instanceof ComponentType embeddable && sameParts(embeddable, one, other));
+    }
+
+    private boolean sameParts(ComponentType type, Object one, Object other) {
+        Type[] parts = type.getSubtypes();
+        return one.getClass() == other.getClass()
+                && IntStream.range(0, parts.length)
+                        .allMatch(i -> same(parts[i], type.getPropertyValue(one, i), type.getPropertyValue(other, i)));
     }
 
     /** A converted or JSON value may have no {@code equals}, and would then always seem to be the caller's change. */

@@ -215,6 +215,21 @@ class OpenInViewTest {
         Visits visits;
     }
 
+    @Embeddable
+    static class Punches {
+        @Convert(converter = TallyAsText.class)
+        Tally punched;
+    }
+
+    @Entity(name = "Ticket")
+    static class Ticket {
+        @Id
+        long id;
+
+        @Embedded
+        Punches punches;
+    }
+
     @Entity(name = "Voucher")
     @SQLRestriction("not spent")
     static class Voucher {
@@ -543,6 +558,20 @@ class OpenInViewTest {
         service.locked(() -> {});
         assertThat(stored("select stamps || ':' || (visits ->> 'count') from card"))
                 .containsExactly("20:9");
+    }
+
+    @Test
+    void valueWithoutEqualsInAnEmbeddableIsNoConflict() {
+        lastHolder("delete from ticket; insert into ticket (id, punched) values (1, '0')");
+        Ticket ticket = view.find(Ticket.class, 1L);
+        service.locked(() -> ticket.punches.punched.count++);
+        lastHolder("update ticket set punched = '5'");
+        service.locked(() -> ticket.punches.punched.count++);
+        assertThat(stored("select punched from ticket")).containsExactly("6");
+
+        ticket.punches.punched.count++;
+        lastHolder("update ticket set punched = '9'");
+        assertThatThrownBy(() -> service.locked(() -> {})).isInstanceOf(OptimisticLockingFailureException.class);
     }
 
     @Test
