@@ -1,6 +1,7 @@
 package dev.holdfast.lock.spring;
 
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.BitSet;
 import java.util.List;
 import java.util.Objects;
@@ -144,24 +145,28 @@ final class SessionEntity {
      * A refresh finds the collections that are still in the session, and sets them again.
      */
     private void alone(Runnable action) {
-        BitSet hidden = new BitSet();
+        var hidden = new HiddenAssociations(persister, entity, () -> persister.instantiate(id(), session));
         boolean refilled = false;
         try {
             for (int i = 0; i < types.length; i++) {
-                if ((types[i].isAssociationType() || types[i].isComponentType())
-                        && mine[i] != null
-                        && isKnown(mine[i])) {
-                    hidden.set(i);
-                    persister.setValue(entity, i, null);
+                Object value = mine[i];
+                if (value != null && isKnown(value) && hasAssociation(types[i])) {
+                    hidden.hide(i, value);
                 }
             }
             action.run();
             refilled = session.contains(entity);
         } finally {
             if (!refilled) {
-                hidden.stream().forEach(i -> persister.setValue(entity, i, mine[i]));
+                hidden.restore();
             }
         }
+    }
+
+    private static boolean hasAssociation(Type type) {
+        return type.isAssociationType()
+                || (type instanceof ComponentType embeddable
+                        && Arrays.stream(embeddable.getSubtypes()).anyMatch(SessionEntity::hasAssociation));
     }
 
     boolean isStale() {

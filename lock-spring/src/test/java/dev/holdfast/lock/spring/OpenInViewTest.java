@@ -40,6 +40,7 @@ import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutorService;
@@ -230,6 +231,81 @@ class OpenInViewTest {
         Punches punches;
     }
 
+    @Embeddable
+    static class Size {
+        long width;
+
+        long getWidth() {
+            return width;
+        }
+
+        void setWidth(long width) {
+            this.width = width;
+        }
+    }
+
+    /** Has property access, and setters that take no null. */
+    @Entity(name = "Basket")
+    static class Basket {
+        long id;
+        long weight;
+        Size size;
+        Coin deposit;
+        List<String> contents;
+
+        @Id
+        long getId() {
+            return id;
+        }
+
+        void setId(long id) {
+            this.id = id;
+        }
+
+        long getWeight() {
+            return weight;
+        }
+
+        void setWeight(long weight) {
+            this.weight = weight;
+        }
+
+        @Embedded
+        Size getSize() {
+            return size;
+        }
+
+        void setSize(Size size) {
+            this.size = Objects.requireNonNull(size);
+        }
+
+        @ManyToOne(cascade = CascadeType.ALL)
+        Coin getDeposit() {
+            return deposit;
+        }
+
+        void setDeposit(Coin deposit) {
+            this.deposit = Objects.requireNonNull(deposit);
+        }
+
+        @ElementCollection
+        @CollectionTable(name = "item")
+        @Column(name = "text")
+        List<String> getItems() {
+            return contents;
+        }
+
+        @SuppressWarnings("ReferenceEquality") // it must not empty the list that it is given
+        void setItems(List<String> items) {
+            if (contents == null) {
+                contents = items;
+            } else if (contents != items) {
+                contents.clear();
+                contents.addAll(items);
+            }
+        }
+    }
+
     @Entity(name = "Voucher")
     @SQLRestriction("not spent")
     static class Voucher {
@@ -362,6 +438,7 @@ class OpenInViewTest {
     @BeforeEach
     void openView() {
         jdbc.execute("""
+                delete from item; delete from basket;
                 delete from coin; delete from label; delete from purse; delete from keeper; delete from shelf;
                 drop table if exists total;
                 insert into keeper (id, version, visits, name, story) values (1, 0, 0, 'Ann', lo_from_bytea(0, 'long'));
@@ -402,6 +479,14 @@ class OpenInViewTest {
 
     private Purse purse() {
         return view.find(Purse.class, 1L);
+    }
+
+    private Basket basket() {
+        lastHolder("insert into basket (id, weight, width, deposit_id) values (1, 0, 1, 1);"
+                + "insert into item (basket_id, text) values (1, 'apple')");
+        Basket basket = view.find(Basket.class, 1L);
+        assertThat(basket.getItems()).containsExactly("apple");
+        return basket;
     }
 
     private Keeper keeper() {
@@ -572,6 +657,26 @@ class OpenInViewTest {
         ticket.punches.punched.count++;
         lastHolder("update ticket set punched = '9'");
         assertThatThrownBy(() -> service.locked(() -> {})).isInstanceOf(OptimisticLockingFailureException.class);
+    }
+
+    @Test
+    void settersAreNeverGivenNull() {
+        Basket basket = basket();
+        basket.getItems().add("bread");
+        basket.deposit.worth = 7;
+        lastHolder("update basket set weight = 5, width = 2");
+        service.locked(() -> basket.weight += basket.size.width);
+        assertThat(stored("select weight from basket")).containsExactly("7");
+        assertThat(stored("select text from item")).containsExactlyInAnyOrder("apple", "bread");
+        assertThat(stored("select worth from coin")).containsExactly("7");
+
+        lastHolder("delete from item where text = 'apple'");
+        service.locked(() -> assertThat(basket.getItems()).containsExactly("bread"));
+
+        lastHolder("delete from item; delete from basket");
+        service.locked(() -> assertThat(view.contains(basket)).isFalse());
+        assertThat(basket.getItems()).containsExactly("bread");
+        assertThat(view.contains(basket.deposit)).isTrue();
     }
 
     @Test
