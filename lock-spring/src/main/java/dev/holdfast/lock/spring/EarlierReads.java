@@ -35,7 +35,7 @@ final class EarlierReads {
         Warnings warnings = call.warnings();
         for (Object resource : resources) {
             if (JPA && resource instanceof EntityManagerHolder holder) {
-                renew(holder, warnings);
+                renew(holder, call.arguments(), warnings);
             } else if (joins && resource instanceof ResourceHolder && !(JDBC && resource instanceof ConnectionHolder)) {
                 warnings.warn("it was called in a transaction that began before the lock, and has a "
                         + resource.getClass().getSimpleName() + ". What that has cached may be stale."
@@ -61,10 +61,10 @@ final class EarlierReads {
         }
     }
 
-    private static void renew(EntityManagerHolder holder, Warnings warnings) {
+    private static void renew(EntityManagerHolder holder, List<?> arguments, Warnings warnings) {
         String obstacle = "its JPA provider is not Hibernate";
         try {
-            if (HIBERNATE && SessionRefresh.run(holder.getEntityManager(), warnings)) {
+            if (HIBERNATE && SessionRefresh.run(holder.getEntityManager(), arguments, warnings)) {
                 return;
             }
         } catch (LinkageError e) {

@@ -14,8 +14,13 @@ import java.util.Locale;
  * @param name the calling method, for observations
  * @param parts one for each annotation, the method's own first
  * @param joinsTransaction whether the work would run in its caller's transaction
+ * @param arguments the method's, or none for a template
  */
-record LockCall(String name, List<Part> parts, boolean joinsTransaction, Warnings warnings) {
+record LockCall(String name, List<Part> parts, boolean joinsTransaction, Warnings warnings, List<?> arguments) {
+
+    LockCall(String name, List<Part> parts, boolean joinsTransaction, Warnings warnings) {
+        this(name, parts, joinsTransaction, warnings, List.of());
+    }
 
     /**
      * What one annotation asks for.

@@ -3,6 +3,7 @@ package dev.holdfast.lock.spring;
 import java.lang.reflect.Method;
 import java.lang.reflect.Modifier;
 import java.time.Duration;
+import java.util.Arrays;
 import java.util.List;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
@@ -107,7 +108,7 @@ final class LockedMethod {
             if (detached != null) {
                 detached.check(arguments, warnings);
             }
-            return new LockCall(name, parts, joinsTransaction, warnings);
+            return new LockCall(name, parts, joinsTransaction, warnings, Arrays.asList(arguments));
         } catch (IllegalArgumentException e) {
             throw new IllegalArgumentException(warnings + ": " + e.getMessage(), e);
         }

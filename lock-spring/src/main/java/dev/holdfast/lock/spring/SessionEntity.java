@@ -183,6 +183,33 @@ final class SessionEntity {
         });
     }
 
+    /**
+     * A refresh makes new values, while the work may still have the old. An embeddable that is up to date is put back. A
+     * stale one is not overwritten, since it may be a constant that others share.
+     */
+    void keepReferences(List<?> arguments, Warnings warnings) {
+        for (int i = 0; i < types.length; i++) {
+            Object old = mine[i];
+            if (old == null || !isKnown(old) || changed.get(i)) {
+                continue;
+            }
+            boolean embeddable = types[i] instanceof ComponentType;
+            boolean passed = (types[i].isCollectionType() || types[i].isMutable())
+                    && arguments.stream().anyMatch(argument -> argument == old);
+            Object now = embeddable || passed ? persister.getValue(entity, i) : old;
+            if (now == old) {
+                continue;
+            }
+            if (embeddable && same(i, old, now)) {
+                persister.setValue(entity, i, old);
+            } else if (passed) {
+                String name = persister.getEntityName() + "." + persister.getPropertyNames()[i];
+                warnings.warn("it was passed " + name + ", which the refresh after the grant replaced. The argument"
+                        + " may be stale, and no change to it is saved. Pass the entity or its id");
+            }
+        }
+    }
+
     /** Detaches the entity, so that no later flush writes it, and a retry reads it afresh. */
     private OptimisticLockingFailureException conflict(String reason, Warnings warnings) {
         alone(() -> session.detach(entity));

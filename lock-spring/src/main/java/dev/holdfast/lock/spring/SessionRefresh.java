@@ -46,13 +46,15 @@ final class SessionRefresh {
 
     private final SessionImplementor session;
     private final PersistenceContext context;
+    private final List<?> arguments;
     private final Warnings warnings;
     private final IdentityHashMap<Object, SessionEntity> byInstance = new IdentityHashMap<>();
     private final Map<String, List<SessionEntity>> byType = new LinkedHashMap<>();
 
-    private SessionRefresh(SessionImplementor session, Warnings warnings) {
+    private SessionRefresh(SessionImplementor session, List<?> arguments, Warnings warnings) {
         this.session = session;
         this.context = session.getPersistenceContextInternal();
+        this.arguments = arguments;
         this.warnings = warnings;
     }
 
@@ -61,11 +63,11 @@ final class SessionRefresh {
      *
      * @throws OptimisticLockingFailureException if a change that the caller has not saved would undo another's
      */
-    static boolean run(EntityManager entities, Warnings warnings) {
+    static boolean run(EntityManager entities, List<?> arguments, Warnings warnings) {
         if (!(entities.getDelegate() instanceof SessionImplementor session)) {
             return false;
         }
-        new SessionRefresh(session, warnings).run();
+        new SessionRefresh(session, arguments, warnings).run();
         return true;
     }
 
@@ -160,6 +162,7 @@ final class SessionRefresh {
             } finally {
                 entities.forEach(SessionEntity::restoreChanges);
             }
+            entities.forEach(entity -> entity.keepReferences(arguments, warnings));
         }
     }
 

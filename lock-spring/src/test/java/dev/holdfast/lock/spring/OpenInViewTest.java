@@ -374,6 +374,13 @@ class OpenInViewTest {
         public void byEntity(Keeper keeper) {}
 
         @WithLock(key = "'purse:1'")
+        @Transactional
+        public void fill(Size size, List<String> items) {
+            size.width++;
+            items.add("bread");
+        }
+
+        @WithLock(key = "'purse:1'")
         public void inList(List<Coin> coins) {}
 
         @WithLock(key = "'purse:1'")
@@ -677,6 +684,25 @@ class OpenInViewTest {
         service.locked(() -> assertThat(view.contains(basket)).isFalse());
         assertThat(basket.getItems()).containsExactly("bread");
         assertThat(view.contains(basket.deposit)).isTrue();
+    }
+
+    @Test
+    void partOfAnEntityThatIsPassedIsSavedOrWarnedOf(CapturedOutput log) {
+        Basket basket = basket();
+        lastHolder("update basket set weight = 5");
+        service.fill(basket.size, basket.getItems());
+        assertThat(stored("select weight || ':' || width from basket")).containsExactly("5:2");
+        assertThat(stored("select text from item")).containsExactlyInAnyOrder("apple", "bread");
+        assertThat(log.getErr()).doesNotContain("it was passed");
+
+        for (int i = 0; i < 2; i++) {
+            assertThat(basket.getItems()).contains("apple");
+            lastHolder("update basket set width = width + 5; insert into item (basket_id, text) values (1, 'cake')");
+            service.fill(basket.size, basket.getItems());
+        }
+        assertThat(log.getErr())
+                .containsOnlyOnce("Basket.size, which the refresh")
+                .containsOnlyOnce("Basket.items, which the refresh");
     }
 
     @Test
