@@ -28,7 +28,7 @@ final class LocalRunner implements Runner {
 
     final Path directory;
     private final boolean dropsRoot;
-    private final @Nullable FakeTime clock;
+    private @Nullable FakeTime clock;
     private final Thread cleanUp = new Thread(this::remove);
     private List<String> command = List.of();
     private Pattern ready = Pattern.compile("");
@@ -77,6 +77,12 @@ final class LocalRunner implements Runner {
         this.ready = Pattern.compile(readyPattern);
         this.command = new ArrayList<>(command);
         this.command.addAll(List.of(more));
+        return this;
+    }
+
+    /** For a server that hangs under faketime. */
+    LocalRunner onTheRealClock() {
+        clock = null;
         return this;
     }
 

@@ -9,7 +9,7 @@ import java.util.Map;
 import org.awaitility.Awaitility;
 import org.bson.Document;
 
-/** MongoDB. Debian has none, so a local one comes from conda-forge. It needs the sync driver on the class path. */
+/** MongoDB. Debian has none, so a local one comes from conda-forge, and its clock cannot be set. It needs the sync driver on the class path. */
 public final class MongoServer extends Server {
     private static final String READY = "Waiting for connections";
 
@@ -29,8 +29,8 @@ public final class MongoServer extends Server {
         String mongod = Programs.findElsewhere("install conda-forge's package mongodb, as scripts/test does", "mongod");
         List<String> command =
                 List.of(mongod, "--dbpath", ".", "--bind_ip", "127.0.0.1", "--port", "" + port, "--nounixsocket");
-        return new MongoServer(
-                port, new LocalRunner("mongodb", false).serving(READY, command, all.toArray(String[]::new)));
+        LocalRunner runner = new LocalRunner("mongodb", false).onTheRealClock();
+        return new MongoServer(port, runner.serving(READY, command, all.toArray(String[]::new)));
     }
 
     /** Starts a replica set of one, which has change streams, retried writes and transactions. */
