@@ -78,11 +78,15 @@ final class ThreadRunner implements Runner {
             wakeUps.release();
         }
 
-        private void take(Step step) throws InterruptedException {
+        private void take(Step step) {
             if (step instanceof Step.Trip<?> trip) {
                 trip.run();
             } else if (step instanceof Step.Rest rest) {
-                boolean unused = wakeUps.tryAcquire(rest.nanos(), TimeUnit.NANOSECONDS);
+                try {
+                    boolean unused = wakeUps.tryAcquire(rest.nanos(), TimeUnit.NANOSECONDS);
+                } catch (InterruptedException expected) {
+                    // A journal that closes may interrupt its threads. That only ends the rest.
+                }
             }
         }
     }
