@@ -14,5 +14,7 @@ enum Effect {
     MEMORY_SPIKE,
     EMPTY_RESTART,
     UNACKNOWLEDGED_FAILOVER,
-    CLOCK_AHEAD
+    CLOCK_AHEAD,
+    /** It disturbs no hold, except where a write that read the clock before the step lands behind one that did after. */
+    CLOCK_BACK
 }

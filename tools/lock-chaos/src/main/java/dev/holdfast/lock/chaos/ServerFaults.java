@@ -76,7 +76,7 @@ final class ServerFaults {
         }
 
         Fault back() {
-            return new Fault("step clock back", Effect.NONE, pick -> step(STEP.negated(), CATCH_UP_MILLIS));
+            return new Fault("step clock back", Effect.CLOCK_BACK, pick -> step(STEP.negated(), CATCH_UP_MILLIS));
         }
 
         private Runnable step(Duration by, long leastMillis) {

@@ -42,6 +42,7 @@ final class ShortFaults {
     private boolean judge(Hold hold) {
         List<Episode> met = faults.stream()
                 .filter(fault -> fault.touches(hold.slot()) && fault.effect() != Effect.NONE)
+                .filter(fault -> fault.effect() != Effect.CLOCK_BACK || mayLoseHolds(fault))
                 .filter(fault -> fault.start() <= hold.endedAt && hold.askedAt <= reach(fault, hold))
                 .toList();
         if (met.stream().anyMatch(this::mayLoseHolds) || (met.isEmpty() && hold.outcome != Hold.Outcome.LOST)) {

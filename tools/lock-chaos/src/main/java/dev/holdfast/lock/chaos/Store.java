@@ -11,7 +11,8 @@ enum Store {
                     Effect.EMPTY_RESTART, "without its data",
                     Effect.CLOCK_AHEAD, "jumps ahead")),
     ZOOKEEPER("ZooKeeper", Map.of()),
-    VERSION_COLUMN("SQL, version column", Map.of(Effect.CLOCK_AHEAD, "jumps ahead")),
+    VERSION_COLUMN(
+            "SQL, version column", Map.of(Effect.CLOCK_AHEAD, "jumps ahead", Effect.CLOCK_BACK, "back while writes")),
     FOR_UPDATE("SQL, `FOR UPDATE`", Map.of(Effect.ENDED_CONNECTION, "ends the holder's connection")),
     MONGODB("MongoDB", Map.of());
 

@@ -28,8 +28,8 @@ class ExcusesTest extends Histories {
     @ParameterizedTest
     @CsvSource({
         "REDIS_SENTINEL, EMPTY_RESTART UNACKNOWLEDGED_FAILOVER CLOCK_AHEAD",
-        "POSTGRES_STANDBY, CLOCK_AHEAD",
-        "GALERA, CLOCK_AHEAD",
+        "POSTGRES_STANDBY, CLOCK_AHEAD CLOCK_BACK",
+        "GALERA, CLOCK_AHEAD CLOCK_BACK",
         "FOR_UPDATE, ENDED_CONNECTION",
         "ZOOKEEPER, ''"
     })
