@@ -15,8 +15,9 @@ need_programs() {
     if command -v apt-get >/dev/null; then
         echo "Installing Debian's ${missing[*]}. The tests start servers of their own, and need none of the packages' services." >&2
         "${as_root[@]}" apt-get update -qq >&2 || true
-        "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}" >/dev/null &&
-            return 0
+        # A machine that has just started may still be installing packages of its own.
+        "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get -o DPkg::Lock::Timeout=600 install -y -qq \
+            --no-install-recommends "${missing[@]}" >/dev/null && return 0
     fi
     echo "Could not install the servers. Install ${missing[*]} (their names on Debian), and run this again." >&2
     exit 1
