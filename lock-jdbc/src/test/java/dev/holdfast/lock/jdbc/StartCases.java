@@ -108,19 +108,17 @@ interface StartCases {
     default void transactionInASchemaWithoutTheTableLocksTheBackends() throws SQLException {
         TransactionLock lock =
                 bench().closeLater(TransactionLock.over(bench().backend(true).build()));
-        bench().run("CREATE SCHEMA s" + bench().table);
         Connection caller =
                 bench().closeLater(bench().pool(1, TestDatabase.Defaults.USUAL).getConnection());
-        enter(caller, "s" + bench().table);
+        enter(caller, TestDatabase.OTHER_SCHEMA);
         caller.setAutoCommit(false);
         lock.acquire(caller, KEY, Duration.ZERO);
         assertThat(bench().lock(true).tryAcquire(KEY)).isEmpty();
     }
 
-    /** Makes another schema with a lock table of this test's name. */
+    /** Makes a lock table of this test's name in another schema, and returns that. */
     private String tenant(boolean forUpdate) throws SQLException {
-        String tenant = "s" + bench().table;
-        bench().run("CREATE SCHEMA " + tenant);
+        String tenant = TestDatabase.OTHER_SCHEMA;
         bench().lock(bench().backend(forUpdate).table(tenant + "." + bench().table))
                 .close();
         return tenant;

@@ -7,6 +7,7 @@ import dev.holdfast.lock.testkit.servers.MySqlServer;
 import dev.holdfast.lock.testkit.servers.PgBouncer;
 import dev.holdfast.lock.testkit.servers.PostgresServer;
 import dev.holdfast.lock.testkit.servers.SqlServer;
+import java.sql.Connection;
 import java.sql.DriverManager;
 import java.sql.SQLException;
 
@@ -21,6 +22,8 @@ enum TestDatabase {
 
     static final String USER = "holdfast";
     static final String PASSWORD = "test-secret";
+    /** It is made before any test, since H2 deadlocks when a schema and a table are created at the same time. */
+    static final String OTHER_SCHEMA = "tenant";
 
     /** What a pool's connections are like when they are borrowed. */
     enum Defaults {
@@ -33,12 +36,13 @@ enum TestDatabase {
     private int port;
 
     synchronized int port() {
-        if (port == 0 && this == H2) {
-            port = startH2();
-        } else if (port == 0) {
-            server = startAnother();
-            port = server.port();
-            Runtime.getRuntime().addShutdownHook(new Thread(server::close));
+        if (port == 0) {
+            port = this == H2 ? startH2() : startServer();
+            try (Connection connection = DriverManager.getConnection(url(port), USER, PASSWORD)) {
+                Sql.run(connection, "CREATE SCHEMA IF NOT EXISTS " + OTHER_SCHEMA);
+            } catch (SQLException e) {
+                throw new IllegalStateException(e);
+            }
         }
         return port;
     }
@@ -57,6 +61,12 @@ enum TestDatabase {
     private synchronized SqlServer server() {
         port();
         return server;
+    }
+
+    private int startServer() {
+        server = startAnother();
+        Runtime.getRuntime().addShutdownHook(new Thread(server::close));
+        return server.port();
     }
 
     private int startH2() {
