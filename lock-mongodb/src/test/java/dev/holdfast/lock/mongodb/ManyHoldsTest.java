@@ -22,12 +22,13 @@ class ManyHoldsTest extends Bench {
                 .lease(lease)
                 .storeTimeout(WAIT)
                 .build());
-        List<LockHandle> holds = IntStream.range(0, 10_000)
-                .mapToObj(i -> lock.acquireAsync(exclusive("key" + i), WAIT))
-                .toList()
-                .stream()
-                .map(CompletableFuture::join)
-                .toList();
+        List<LockHandle> holds =
+                IntStream.range(0, 10_000)
+                        .mapToObj(i -> lock.acquireAsync(exclusive("key" + i), WAIT))
+                        .toList()
+                        .stream()
+                        .map(CompletableFuture::join)
+                        .toList();
 
         for (long end = System.nanoTime() + lease.toNanos() * 3; System.nanoTime() - end < 0; Thread.sleep(500)) {
             holds.forEach(LockHandle::ensureHeld);
