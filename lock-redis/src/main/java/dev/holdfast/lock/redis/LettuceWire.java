@@ -77,7 +77,8 @@ final class LettuceWire implements Connector.Wire {
         if (fault != null) {
             throw new CompletionException(fault);
         }
-        return command.getOutput().hasError()
+        // Lettuce also gives an error's text to the commands that it cancels when their connection ends.
+        return command.getOutput().hasError() && !command.isCancelled()
                 ? new ErrorReply(command.getOutput().getError())
                 : command.join();
     }
