@@ -36,9 +36,8 @@ final class Primary {
     Primary(String address, Router router) {
         this.address = address;
         this.router = router;
-        Replicas unknown = new Replicas(router.replicaAcks, router.lease, "");
-        this.ofPrompt = unknown;
-        this.ofConfirmed = unknown;
+        this.ofPrompt = router.known.recall(address, router.replicaAcks, router.lease);
+        this.ofConfirmed = ofPrompt;
         this.prompt = newPipeline(false, PROMPT_FLIGHTS);
         this.confirmed = newPipeline(true, 1);
     }
@@ -106,7 +105,7 @@ final class Primary {
         if (history.equals(others.history)) {
             own = others;
         } else if (!history.equals(own.history)) {
-            own = own.succeededBy(history);
+            own = own.succeededBy(history, others);
             pipeline(!waits).retire();
             if (identified) {
                 router.serverChanged();
@@ -117,6 +116,7 @@ final class Primary {
             ofConfirmed = own;
         } else {
             ofPrompt = own;
+            router.known.remember(address, router.lease, own);
         }
         return own;
     }

@@ -20,6 +20,7 @@ public final class RedisBackend implements LockBackend {
     private final String keyPrefix;
     private final int replicaAcks;
     private final @Nullable ForeignLock sharedWith;
+    private final KnownReplicas known = new KnownReplicas();
 
     private RedisBackend(Builder builder) {
         this.connector = builder.connector;
@@ -88,7 +89,12 @@ public final class RedisBackend implements LockBackend {
         try {
             Warnings warnings = new Warnings();
             Router router = new Router(
-                    connector.make(threads, settings.lease(), warnings), threads, warnings, settings, replicaAcks);
+                    connector.make(threads, settings.lease(), warnings),
+                    threads,
+                    warnings,
+                    settings,
+                    known,
+                    replicaAcks);
             cleanUp = router::close;
             RedisStore store = new RedisStore(router, keyPrefix, settings, sharedWith);
             return sharedWith == null ? store : new MigrationStore(store, sharedWith, settings);

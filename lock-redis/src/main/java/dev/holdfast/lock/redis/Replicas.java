@@ -1,6 +1,7 @@
 package dev.holdfast.lock.redis;
 
 import com.google.errorprone.annotations.concurrent.GuardedBy;
+import java.util.List;
 
 /**
  * How many replicas must acknowledge a grant, on the server of one replication history. A promoted replica or a restarted
@@ -57,12 +58,20 @@ final class Replicas {
         decide();
     }
 
-    /** Returns those of the server that has taken this one's place. It may be the deposed one, by a stale address. */
+    /**
+     * Returns those of the server that has taken this one's place. It may be one that was deposed, by a stale address.
+     *
+     * @param other what the primary's other pipeline knows
+     */
     @SuppressWarnings("GuardedBy") // no other thread has the new one yet
-    synchronized Replicas succeededBy(String history) {
+    Replicas succeededBy(String history, Replicas other) {
         Replicas next = new Replicas(setting, lease, history);
-        next.everPresent = everPresent;
-        next.present = !history.isEmpty() && history.equals(promotedFrom);
+        for (Replicas known : List.of(this, other)) {
+            synchronized (known) {
+                next.everPresent |= known.everPresent;
+                next.present |= !history.isEmpty() && history.equals(known.promotedFrom);
+            }
+        }
         return next;
     }
 

@@ -27,6 +27,7 @@ final class Router {
     final Connector connector;
     final Threads threads;
     final Warnings warnings;
+    final KnownReplicas known;
     final int replicaAcks;
     final long lease;
     /** How long a server may be silent before its connection is replaced. */
@@ -43,10 +44,17 @@ final class Router {
     private volatile boolean started;
     private volatile boolean closed;
 
-    Router(Connector connector, Threads threads, Warnings warnings, StoreSettings settings, int replicaAcks) {
+    Router(
+            Connector connector,
+            Threads threads,
+            Warnings warnings,
+            StoreSettings settings,
+            KnownReplicas known,
+            int replicaAcks) {
         this.connector = connector;
         this.threads = threads;
         this.warnings = warnings;
+        this.known = known;
         this.replicaAcks = replicaAcks;
         this.lease = settings.lease().toNanos();
         this.patience = Math.max(SECOND, Math.min(settings.storeTimeout().toNanos(), lease / 3));
@@ -186,7 +194,10 @@ final class Router {
             List<String> current = connector.primaries();
             primaries.keySet().stream()
                     .filter(address -> !current.contains(address))
-                    .forEach(this::forget);
+                    .forEach(address -> {
+                        forget(address);
+                        known.forget(address, lease);
+                    });
         } catch (RuntimeException e) {
             LOG.debug("The cluster's layout could not be read, so the known one stays", e);
         } finally {

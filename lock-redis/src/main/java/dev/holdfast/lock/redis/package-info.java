@@ -6,7 +6,7 @@
  *       hand-overs through {@code WakeUps}. {@code MigrationStore} adds a {@code ForeignLock}. The rules are in the Lua files.
  *   <li>A request's way: the {@code Router} picks a {@code Primary}, whose {@code Pipeline} queues it for a {@code Session}.
  *   <li>Whether a reply counts: a {@code ConnectionCheck} reads each connection's {@code Info}, and {@code Replicas} says how many
- *       must acknowledge.
+ *       must acknowledge. {@code KnownReplicas} keeps that from one opening to the next.
  *   <li>Who the primary is: {@code PrimaryLookup} asks the sentinels, and {@code KnownCluster} chooses among {@code
  *       ClusterView}s.
  *   <li>The start: {@code StartCheck} runs a {@code Trial} and a {@code SlotProbe}. {@code Diagnosis} explains a failure.

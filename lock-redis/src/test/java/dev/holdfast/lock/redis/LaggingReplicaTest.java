@@ -160,6 +160,21 @@ class LaggingReplicaTest {
         assertThatThrownBy(() -> idle.acquire("k", ZERO)).isInstanceOf(LockStoreException.class);
     }
 
+    /** The engine opens its backend again long before a lease is over, if no renewal is confirmed. */
+    @Test
+    @Execution(ExecutionMode.CONCURRENT)
+    void primaryThatLostItsReplicaDoesNotServeAloneForBeingOpenedAgain() {
+        RedisBackend backend = backend("").build();
+        Duration lease = Duration.ofMinutes(2);
+        bench.lock(backend, lease).close();
+        replication.cut();
+        until(() -> primary.info("connected_slaves").equals("0"));
+
+        DistributedLock again = bench.lock(backend, lease);
+
+        assertThatThrownBy(() -> again.acquire("k", ZERO)).hasMessageContaining("0 of 1 replicas");
+    }
+
     @Test
     @Execution(ExecutionMode.CONCURRENT)
     void fixedNumberIsNeverRelaxed() {

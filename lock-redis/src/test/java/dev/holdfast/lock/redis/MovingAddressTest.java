@@ -171,6 +171,20 @@ class MovingAddressTest {
     }
 
     @Test
+    void deposedPrimaryGrantsNothingWhenTheConnectionForReplicasReachesItFirst() {
+        Bench.replicate(old, next);
+        failOver();
+        DistributedLock lock = bench.lock(backend(Client.LETTUCE), LONG_LEASE);
+        Bench.replicate(next, bench.own(Bench.localServer()));
+        Bench.pause(150);
+        lock.inspect("k"); // which finds the replica
+        address.moveTo(old);
+
+        assertThatThrownBy(() -> lock.acquire(exclusive("k").storeTimeout(Duration.ofSeconds(2)), ZERO))
+                .isInstanceOf(LockStoreException.class);
+    }
+
+    @Test
     void holdOnALoneServerOutlivesFailingLookUps() {
         DistributedLock lock = bench.lock(backend(Client.LETTUCE), LEASE);
         LockHandle hold = lock.acquire("k", WAIT);
