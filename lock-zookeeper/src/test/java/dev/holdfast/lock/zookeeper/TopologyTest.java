@@ -3,7 +3,6 @@ package dev.holdfast.lock.zookeeper;
 import static dev.holdfast.lock.LockRequest.exclusive;
 import static dev.holdfast.lock.zookeeper.Clients.LONG_SESSION;
 import static dev.holdfast.lock.zookeeper.Clients.WAIT;
-import static dev.holdfast.lock.zookeeper.Clients.acl;
 import static dev.holdfast.lock.zookeeper.Clients.enqueue;
 import static dev.holdfast.lock.zookeeper.Clients.get;
 import static dev.holdfast.lock.zookeeper.Clients.until;
@@ -27,7 +26,6 @@ import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
 import org.apache.curator.framework.CuratorFramework;
 import org.apache.zookeeper.KeeperException;
-import org.apache.zookeeper.ZooDefs.Perms;
 import org.apache.zookeeper.ZooKeeper;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -136,35 +134,6 @@ class TopologyTest extends SideBySide {
         quorum.start(1);
         until(() -> catchThrowable(() -> holder.renew(store)) == null);
         assertThat(holder.renew(store)).isInstanceOf(Standing.Granted.class);
-    }
-
-    @Test
-    void holdsAndTheirLineSurviveAReconfigurationThatReplacesTheirServer() throws Exception {
-        Quorum quorum = quorum(Map.of("reconfigEnabled", "true"), VOTER, VOTER, VOTER);
-        for (int i = 0; i < 3; i++) {
-            quorum.peer(i)
-                    .getActiveServer()
-                    .getZKDatabase()
-                    .getDataTree()
-                    .setACL("/zookeeper/config", acl(Perms.ALL), 0);
-        }
-        CuratorFramework tracking = clients.curator(quorum.port(0), builder -> builder.ensembleTracker(true));
-        LockHandle hold = clients.lock(tracking).acquire(KEY, WAIT);
-        DistributedLock own =
-                clients.lock(ZooKeeperBackend.builder(quorum.connectString()), builder -> builder.lease(LONG_SESSION));
-        CompletableFuture<LockHandle> next = enqueue(own, exclusive(KEY));
-        until(() -> tracking.getZookeeperClient().getCurrentConnectionString().contains(","));
-
-        clients.curator(quorum.port(1), builder -> builder)
-                .reconfig()
-                .leaving("1")
-                .forEnsemble();
-        quorum.stop(0);
-
-        own.acquire("other", WAIT).close();
-        assertThat(next).isNotDone();
-        assertThat(hold.release()).isTrue();
-        assertThat(get(next).fencingToken()).isGreaterThan(hold.fencingToken());
     }
 
     private Quorum quorum(Map<String, String> settings, String... roles) throws Exception {

@@ -19,6 +19,7 @@ import dev.holdfast.lock.LockHandle;
 import dev.holdfast.lock.testkit.ChildJvm;
 import java.time.Duration;
 import java.util.List;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.Stream;
 
@@ -80,7 +81,9 @@ interface CrashCases extends Cases {
 
         waiter.acquire(permit("bank", 2), WAIT);
         until(() -> waiter.inspect(KEY).holders().size() == 1);
-        assertThat(waiter.tryAcquire(permit("bank", 2), ZERO)).isEmpty();
+        Optional<LockHandle> third = waiter.tryAcquire(permit("bank", 2), ZERO);
+        livePermit.ensureHeld();
+        assertThat(third).isEmpty();
         assertThat(writer).isNotDone();
         assertThat(livePermit.release()).isTrue();
         assertThat(reader.release()).isTrue();
