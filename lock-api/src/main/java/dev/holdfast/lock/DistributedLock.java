@@ -146,6 +146,16 @@ public interface DistributedLock extends AutoCloseable {
      */
     boolean forceRelease(String key, long token);
 
+    /**
+     * Looks at a key's {@linkplain LockHandle#memo() memo}. It takes no lock and makes nothing in the store, so the answer
+     * can be out of date, or show a write that a failover then loses.
+     *
+     * @throws LockStoreException if the store did not answer or refused, or the memo is damaged or in a newer format
+     */
+    default Optional<String> memo(String key) {
+        throw new UnsupportedOperationException(getClass().getName() + " does not implement memo(key)");
+    }
+
     /** Adds a listener to a lock that is running. It hears each later event before the listeners that are there. */
     default void addListener(LockListener listener) {
         throw new UnsupportedOperationException(getClass().getName() + " does not implement addListener(listener)");

@@ -1,6 +1,7 @@
 package dev.holdfast.lock;
 
 import java.time.Duration;
+import java.util.Optional;
 import java.util.concurrent.CompletionStage;
 
 /**
@@ -60,6 +61,43 @@ public interface LockHandle extends AutoCloseable {
      */
     default void extend(Duration limit) {
         throw new UnsupportedOperationException(getClass().getName() + " does not implement extend(limit)");
+    }
+
+    /**
+     * Reads the memo of this handle's one exclusive key: a small text that stays with the key after its holder has gone. From
+     * then on no earlier holder can read or write it, even one that believes that it still holds the key.
+     *
+     * <p>Each call about a memo makes up to four requests. It waits the store timeout at most for each answer, and tries again
+     * until it has lasted that long. If a write throws, it may have been stored, or may yet be until the memo is next used.
+     *
+     * @throws LockLostException if the hold was lost, or a later holder has read or written the memo
+     * @throws LockStoreException if the store did not answer or refused, or the memo is damaged or in a newer format
+     * @throws LockInterruptedException if the thread was interrupted; its flag stays set
+     * @throws IllegalStateException if the handle was released, or is not that of one exclusive key
+     * @throws UnsupportedOperationException if the backend keeps no memos
+     */
+    default Optional<String> memo() {
+        throw new UnsupportedOperationException(getClass().getName() + " does not implement memo()");
+    }
+
+    /**
+     * Stores the key's {@linkplain #memo() memo}, as durably as a grant.
+     *
+     * @param text well-formed, and of up to 16,384 UTF-8 bytes
+     * @param keepFor from 1 ms to 365 days, by the store's clock
+     */
+    default void keepMemo(String text, Duration keepFor) {
+        throw new UnsupportedOperationException(getClass().getName() + " does not implement keepMemo(text, keepFor)");
+    }
+
+    /** Is {@link #keepMemo} until the present memo would have expired. It returns false, and stores none, if there is none. */
+    default boolean rewriteMemo(String text) {
+        throw new UnsupportedOperationException(getClass().getName() + " does not implement rewriteMemo(text)");
+    }
+
+    /** Drops the key's {@linkplain #memo() memo}, if it has one. */
+    default void clearMemo() {
+        throw new UnsupportedOperationException(getClass().getName() + " does not implement clearMemo()");
     }
 
     /**

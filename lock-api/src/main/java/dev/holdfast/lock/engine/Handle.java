@@ -3,6 +3,7 @@ package dev.holdfast.lock.engine;
 import dev.holdfast.lock.LockHandle;
 import dev.holdfast.lock.LockInterruptedException;
 import dev.holdfast.lock.LockLostException;
+import dev.holdfast.lock.LockMode;
 import dev.holdfast.lock.LockRequest;
 import dev.holdfast.lock.LockStoreException;
 import dev.holdfast.lock.spi.Arguments;
@@ -10,6 +11,7 @@ import java.lang.ref.Reference;
 import java.time.Duration;
 import java.util.Collections;
 import java.util.List;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
 
@@ -89,6 +91,26 @@ final class Handle implements LockHandle {
     }
 
     @Override
+    public Optional<String> memo() {
+        return heldMemo().read();
+    }
+
+    @Override
+    public void keepMemo(String text, Duration keepFor) {
+        heldMemo().keep(text, keepFor);
+    }
+
+    @Override
+    public boolean rewriteMemo(String text) {
+        return heldMemo().rewrite(text);
+    }
+
+    @Override
+    public void clearMemo() {
+        heldMemo().clear();
+    }
+
+    @Override
     public CompletionStage<LockLostException> whenLost() {
         return engine.guard.get(ownership::whenLost).minimalCompletionStage();
     }
@@ -144,6 +166,13 @@ final class Handle implements LockHandle {
     @Override
     public String toString() {
         return request + (ownership.loss() != null ? ", lost" : ownership.isOpen() ? ", open" : ", released");
+    }
+
+    private HeldMemo heldMemo() {
+        if (request.mode() != LockMode.EXCLUSIVE || request.keys().size() > 1) {
+            throw new IllegalStateException("A memo needs the handle of one exclusive key, but this holds " + request);
+        }
+        return new HeldMemo(engine, this, ownership.holds.get(0), engine.storeTimeout(request));
     }
 
     private void await(Hold hold, CompletableFuture<Boolean> answer, long deadline) {

@@ -5,14 +5,11 @@ import dev.holdfast.lock.KeyStatus;
 import dev.holdfast.lock.LockInterruptedException;
 import dev.holdfast.lock.LockStoreException;
 import dev.holdfast.lock.spi.Arguments;
-import dev.holdfast.lock.spi.LockStore;
 import java.util.Comparator;
 import java.util.List;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
-import java.util.concurrent.TimeoutException;
-import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** What whoever is on call asks of the store. It bounds each question in time, and applies the token offset. */
@@ -27,7 +24,7 @@ final class Inspector {
 
     KeyStatus inspect(String key) {
         Checks.key(key);
-        return withOffset(answer(key, "inspected", deadline(1), ask(store -> store.inspect(key))));
+        return withOffset(answer(key, "inspected", deadline(1), engine.links.ask(store -> store.inspect(key))));
     }
 
     List<KeyStatus> list(String prefix, int limit) {
@@ -35,8 +32,8 @@ final class Inspector {
         Checks.between("limit", limit, 1, MAX_LISTED);
         long deadline = deadline(10);
         List<CompletableFuture<KeyStatus>> lines =
-                answer(prefix, "listed", deadline, ask(store -> store.keys(prefix, limit))).stream()
-                        .map(key -> ask(store -> store.inspect(key)))
+                answer(prefix, "listed", deadline, engine.links.ask(store -> store.keys(prefix, limit))).stream()
+                        .map(key -> engine.links.ask(store -> store.inspect(key)))
                         .toList();
         return lines.stream()
                 .map(line -> withOffset(answer(prefix, "listed", deadline, line)))
@@ -49,20 +46,11 @@ final class Inspector {
         Checks.key(key);
         long stored = Checks.between("token", token, 1, Long.MAX_VALUE) - engine.settings.tokenOffset();
         return stored > 0
-                && answer(key, "released by force", deadline(1), ask(store -> store.forceRelease(key, stored)));
-    }
-
-    private <T> CompletableFuture<T> ask(Function<LockStore, CompletableFuture<T>> question) {
-        Link link = engine.links.current();
-        if (link == null) {
-            Throwable trouble = engine.links.trouble();
-            return CompletableFuture.failedFuture(
-                    trouble == null ? new TimeoutException("no answer to the start check") : trouble);
-        }
-        engine.guard.run(() -> link.asking(engine.now()));
-        CompletableFuture<T> answer = link.ask(question);
-        link.onAnswer(answer, (value, failure) -> {}); // a client that only looks must notice a dead link too
-        return answer;
+                && answer(
+                        key,
+                        "released by force",
+                        deadline(1),
+                        engine.links.ask(store -> store.forceRelease(key, stored)));
     }
 
     private long deadline(int storeTimeouts) {

@@ -7,7 +7,9 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeoutException;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Function;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -68,6 +70,20 @@ final class Links extends TimerQueue.Item {
     Throwable lastFailure() {
         Link link = current;
         return link == null ? failure : link.lastFailure;
+    }
+
+    /** Asks the store something that belongs to no claim. It is called outside the guard. */
+    <T> CompletableFuture<T> ask(Function<LockStore, CompletableFuture<T>> question) {
+        Link link = current;
+        if (link == null) {
+            Throwable trouble = trouble();
+            return CompletableFuture.failedFuture(
+                    trouble == null ? new TimeoutException("no answer to the start check") : trouble);
+        }
+        engine.guard.run(() -> link.asking(engine.now()));
+        CompletableFuture<T> answer = link.ask(question);
+        link.onAnswer(answer, (value, failure) -> {}); // a client that only looks must notice a dead link too
+        return answer;
     }
 
     /** Opens the store on the calling thread, and makes that the current link if one is wanted. */

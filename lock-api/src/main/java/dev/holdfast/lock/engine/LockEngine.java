@@ -207,6 +207,12 @@ public final class LockEngine implements DistributedLock {
     }
 
     @Override
+    public Optional<String> memo(String key) {
+        engine.calls.checkOpen(key);
+        return MemoCall.look(engine, key);
+    }
+
+    @Override
     public LockStats stats() {
         return engine.guard.get(() -> {
             Set<Hold> live = engine.holds.live();

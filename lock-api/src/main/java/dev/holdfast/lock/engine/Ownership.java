@@ -119,6 +119,14 @@ final class Ownership {
         return held;
     }
 
+    /** Ends a hold whose key has had a later holder. */
+    void supersede(Hold hold) {
+        long now = engine.now();
+        if (checkTime(now)) {
+            hold.revoke("a later holder has read or written its memo", now);
+        }
+    }
+
     void lose(LockLostException lost) {
         if (lossTold) {
             return;

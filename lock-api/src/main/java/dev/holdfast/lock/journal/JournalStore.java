@@ -5,6 +5,7 @@ import dev.holdfast.lock.spi.Claim;
 import dev.holdfast.lock.spi.Journal;
 import dev.holdfast.lock.spi.Line;
 import dev.holdfast.lock.spi.LockStore;
+import dev.holdfast.lock.spi.MemoStore;
 import dev.holdfast.lock.spi.Standing;
 import dev.holdfast.lock.spi.StoreReport;
 import dev.holdfast.lock.spi.StoreSettings;
@@ -138,6 +139,13 @@ public final class JournalStore implements LockStore {
                 after = page.get(page.size() - 1).row().id();
             }
         });
+    }
+
+    @Override
+    public MemoStore memos() {
+        return journal.memos()
+                .<MemoStore>map(memos -> new JournalMemos(memos, runner, settings))
+                .orElseGet(LockStore.super::memos);
     }
 
     @Override

@@ -26,6 +26,11 @@ public interface Runner {
     /** Makes a trip for which no worker is there. */
     void read(Step.Trip<?> trip);
 
+    /** Is {@link #read} for a memo, which must not wait behind a long listing. */
+    default void forMemo(Step.Trip<?> trip) {
+        read(trip);
+    }
+
     /** Lets no further step begin. */
     void stop();
 

@@ -11,15 +11,19 @@ import java.util.function.Supplier;
 /** Gives each worker a thread. */
 final class ThreadRunner implements Runner {
     private static final int MAX_READS = 100_000;
+    /** They leave the writers one of the four connections that a small pool has. */
+    private static final int MEMO_THREADS = 3;
 
     private final Threads threads;
     private final Executor readers;
+    private final Executor memos;
     private final List<Worker> workers = new CopyOnWriteArrayList<>();
     private volatile boolean stopped;
 
     ThreadRunner(Threads threads) {
         this.threads = threads;
         this.readers = threads.pool("reader", 1, MAX_READS);
+        this.memos = threads.pool("memo", MEMO_THREADS, MAX_READS);
     }
 
     @Override
@@ -37,6 +41,11 @@ final class ThreadRunner implements Runner {
     @Override
     public void read(Step.Trip<?> trip) {
         readers.execute(trip::run);
+    }
+
+    @Override
+    public void forMemo(Step.Trip<?> trip) {
+        memos.execute(trip::run);
     }
 
     @Override

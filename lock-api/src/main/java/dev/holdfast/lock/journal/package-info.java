@@ -7,7 +7,7 @@
  *       row's line and the answers. {@code SnapshotCache} keeps each {@code Snapshot} for its key's next write.
  *   <li>{@code Watches} knows who waits. The {@code Poller} reads their rows, and the {@code Subscriber} hurries it.
  *   <li>A {@code Runner} runs those three, one {@code Step} at a time: {@code ThreadRunner} does, or the simulation.
- *   <li>{@code Trial} is the start check.
+ *   <li>{@code Trial} is the start check, and {@code JournalMemos} passes memos on.
  * </ul>
  */
 @NullMarked

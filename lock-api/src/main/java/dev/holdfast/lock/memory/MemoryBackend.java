@@ -8,6 +8,7 @@ import dev.holdfast.lock.spi.Claim;
 import dev.holdfast.lock.spi.Line;
 import dev.holdfast.lock.spi.LockBackend;
 import dev.holdfast.lock.spi.LockStore;
+import dev.holdfast.lock.spi.MemoStore;
 import dev.holdfast.lock.spi.Standing;
 import dev.holdfast.lock.spi.StoreSettings;
 import java.util.ArrayList;
@@ -28,6 +29,7 @@ import java.util.function.LongSupplier;
  */
 public final class MemoryBackend implements LockBackend {
     private final LongSupplier epochMicros;
+    private final MemoryMemos memos;
     private final Map<String, Claim> joined = new ConcurrentHashMap<>();
     private final ReentrantLock mutex = new ReentrantLock();
 
@@ -41,13 +43,18 @@ public final class MemoryBackend implements LockBackend {
 
     /** Makes a store whose clock starts at the wall clock's time, and never jumps. */
     public MemoryBackend() {
-        long origin = System.currentTimeMillis() * 1_000 - System.nanoTime() / 1_000;
-        this.epochMicros = () -> origin + System.nanoTime() / 1_000;
+        this(steadyClock());
     }
 
     /** Makes a store on the given clock, in positive microseconds. */
     public MemoryBackend(LongSupplier epochMicros) {
         this.epochMicros = epochMicros;
+        this.memos = new MemoryMemos(epochMicros);
+    }
+
+    private static LongSupplier steadyClock() {
+        long origin = System.currentTimeMillis() * 1_000 - System.nanoTime() / 1_000;
+        return () -> origin + System.nanoTime() / 1_000;
     }
 
     @Override
@@ -55,9 +62,9 @@ public final class MemoryBackend implements LockBackend {
         return new Client(settings);
     }
 
-    /** Returns how many keys have a record. */
+    /** Returns how many lines and memos have a record. */
     public int size() {
-        return names().size();
+        return names().size() + memos.size();
     }
 
     private List<Name> names() {
@@ -154,6 +161,11 @@ public final class MemoryBackend implements LockBackend {
         @Override
         public CompletableFuture<Boolean> forceRelease(String key, long token) {
             return on(key, line -> line.forceRelease(token));
+        }
+
+        @Override
+        public MemoStore memos() {
+            return memos.of(settings.namespace());
         }
 
         @Override

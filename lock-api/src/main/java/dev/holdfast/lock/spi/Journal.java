@@ -76,6 +76,11 @@ public interface Journal extends AutoCloseable {
         return Optional.empty();
     }
 
+    /** Returns the store's memos, if it keeps any. This must not block. */
+    default Optional<Memos> memos() {
+        return Optional.empty();
+    }
+
     /** Is given the rows of the trial lock, whether or not it passed. It may check them, and delete them at once. */
     default void endTrial(List<Key> keys, Duration timeout) throws Exception {}
 
@@ -157,6 +162,15 @@ public interface Journal extends AutoCloseable {
 
         /** Ends the subscription until the next {@link #await}: after a failure, when nobody has waited for a while, and at the close. */
         void pause();
+    }
+
+    /** Is {@link MemoStore}, with calls that block for about their timeout at most, on up to three more threads. */
+    interface Memos {
+        /** Is {@link MemoStore#read}. */
+        MemoStore.Reading read(Key key, Duration timeout) throws Exception;
+
+        /** Is {@link MemoStore#swap}. */
+        boolean swap(Key key, MemoStore.Swap swap, Duration timeout) throws Exception;
     }
 
     /** Says that a write gave way to others, and changed nothing. */

@@ -84,6 +84,16 @@ public interface LockStore extends AutoCloseable {
      */
     CompletableFuture<Boolean> forceRelease(String key, long token);
 
+    /**
+     * Returns the namespace's memos. It is called for each request, and makes nothing in the store.
+     *
+     * @throws UnsupportedOperationException if the store keeps none
+     */
+    default MemoStore memos() {
+        throw new UnsupportedOperationException("This backend on " + name()
+                + " keeps no memos. Use Redis, ZooKeeper, MongoDB, or SQL with the version column");
+    }
+
     /** Closes what the backend opened, never what it was given, in a bounded time. It leaves no thread running, and no claim that would not expire. */
     @Override
     void close();

@@ -5,6 +5,7 @@ import dev.holdfast.lock.engine.Environment;
 import dev.holdfast.lock.spi.Claim;
 import dev.holdfast.lock.spi.LockBackend;
 import dev.holdfast.lock.spi.LockStore;
+import dev.holdfast.lock.spi.MemoStore;
 import dev.holdfast.lock.spi.Standing;
 import dev.holdfast.lock.spi.StoreSettings;
 import java.util.List;
@@ -106,6 +107,21 @@ final class Link implements Environment.Source, LockStore {
     @Override
     public CompletableFuture<Boolean> forceRelease(String key, long token) {
         return send(to -> to.forceRelease(key, token));
+    }
+
+    @Override
+    public MemoStore memos() {
+        return new MemoStore() {
+            @Override
+            public CompletableFuture<Reading> read(String key) {
+                return send(to -> to.memos().read(key));
+            }
+
+            @Override
+            public CompletableFuture<Boolean> swap(String key, Swap swap) {
+                return send(to -> to.memos().swap(key, swap));
+            }
+        };
     }
 
     @Override
