@@ -1,0 +1,104 @@
+package dev.holdfast.lock.recipes;
+
+import dev.holdfast.lock.DistributedLock;
+import dev.holdfast.lock.LockException;
+import dev.holdfast.lock.LockHandle;
+import dev.holdfast.lock.LockRequest;
+import dev.holdfast.lock.LockedWork;
+import dev.holdfast.lock.spi.Arguments;
+import java.time.Duration;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Makes a call idempotent: the first result for an id is every caller's result. It is thread-safe.
+ *
+ * <pre>{@code
+ * String receipt = Once.of(lock, Duration.ofDays(1)).run("payout:" + requestId, wait, held -> bank.pay(order));
+ * }</pre>
+ *
+ * <p>If a caller dies or loses its hold between the work and its memo, the next caller does the work again. Pass the id or
+ * the token on to whatever must not happen twice.
+ */
+public final class Once {
+    private static final Logger LOG = LoggerFactory.getLogger(Once.class);
+
+    // A memo is the format's version, and then one of these.
+    private static final String RESULT = "1=";
+    private static final String NULL = "1-";
+    private static final String UNSTORED = "1!";
+
+    private final DistributedLock client;
+    private final Duration keepFor;
+
+    private Once(DistributedLock client, Duration keepFor) {
+        this.client = Arguments.present("lock", client);
+        this.keepFor = Memos.limit("keepFor", keepFor);
+    }
+
+    /**
+     * Returns one that remembers each result for a time.
+     *
+     * @param keepFor from 1 ms to 365 days
+     */
+    public static Once of(DistributedLock lock, Duration keepFor) {
+        return new Once(lock, keepFor);
+    }
+
+    /**
+     * Returns the result that is remembered for {@code id}, or else does the work and remembers its result. Callers with one
+     * id take turns, under the key {@code holdfast:once:<id>}. A failure is not remembered.
+     *
+     * <p>A result may be null, or well-formed text of up to 16,382 UTF-8 bytes. Any other is returned to this caller, and
+     * counts as done.
+     *
+     * @param wait how long to wait for a caller who is at work
+     * @throws dev.holdfast.lock.LockTimeoutException if that one is still at work
+     * @throws dev.holdfast.lock.LockLostException if the work may have run, and its result may not have been remembered
+     * @throws LockException itself, if the work was done but its result could not be remembered
+     */
+    public <E extends Exception> @Nullable String run(String id, Duration wait, LockedWork<@Nullable String, E> work)
+            throws E {
+        LockRequest request = Memos.request("once", "id", id);
+        Arguments.present("work", work);
+        LockHandle held = client.acquire(request, wait);
+        try {
+            Optional<String> memo = held.memo();
+            if (memo.isPresent()) {
+                return resultIn(Memos.keyOf(request), memo.get());
+            }
+            String result = work.run(held);
+            remember(request, held, result);
+            return result;
+        } finally {
+            held.release();
+        }
+    }
+
+    private void remember(LockRequest request, LockHandle held, @Nullable String result) {
+        try {
+            Memos.store(() -> held.keepMemo(result == null ? NULL : RESULT + result, keepFor));
+        } catch (IllegalArgumentException unfit) {
+            Memos.store(() -> held.keepMemo(UNSTORED, keepFor));
+            LOG.warn("The result for {} is too long or not well-formed, so later callers get an exception", request);
+        }
+    }
+
+    private static @Nullable String resultIn(String key, String memo) {
+        if (memo.startsWith(RESULT)) {
+            return memo.substring(RESULT.length());
+        } else if (memo.equals(NULL)) {
+            return null;
+        } else if (memo.equals(UNSTORED)) {
+            throw new LockException(
+                    key,
+                    "The work for " + Arguments.quote(key)
+                            + " has been done, but its result could not be stored: it had"
+                            + " over 16,382 UTF-8 bytes, or was not well-formed",
+                    null);
+        }
+        throw Memos.unreadable(key, "Once");
+    }
+}
