@@ -25,6 +25,9 @@ public abstract class LockContract
                 BacklogCases,
                 RecoveryCases,
                 FootprintCases,
+                MemoCases,
+                MemoFaultCases,
+                OnceCases,
                 ModelCases {
     private final Rig rig = new Rig(this);
 

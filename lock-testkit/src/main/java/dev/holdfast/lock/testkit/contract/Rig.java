@@ -30,6 +30,7 @@ import java.util.function.UnaryOperator;
 import java.util.stream.IntStream;
 import org.awaitility.Awaitility;
 import org.jspecify.annotations.Nullable;
+import org.junit.jupiter.api.Assumptions;
 
 /** The clients, threads and child JVMs of one test, in a namespace of their own. They are closed after the test. */
 public final class Rig {
@@ -132,6 +133,21 @@ public final class Rig {
             assertFree(lock, request.keys().get(0));
         }
         return has(exemption);
+    }
+
+    /** Memos are optional. Without them it checks that a holder is refused too, and reports the case as skipped. */
+    DistributedLock clientWithMemos() {
+        DistributedLock lock = client();
+        try {
+            lock.memo(Cases.KEY);
+        } catch (UnsupportedOperationException none) {
+            try (LockHandle held = lock.acquire(Cases.KEY, Cases.WAIT)) {
+                assertThatThrownBy(() -> held.keepMemo("text", Cases.WAIT))
+                        .isInstanceOf(UnsupportedOperationException.class);
+            }
+            Assumptions.abort(none.getMessage());
+        }
+        return lock;
     }
 
     /** Runs {@code main} in another JVM, where {@link #inChild} gives it a client of this store and namespace. */

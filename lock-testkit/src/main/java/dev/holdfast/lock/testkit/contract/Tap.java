@@ -5,6 +5,7 @@ import dev.holdfast.lock.LockRequest;
 import dev.holdfast.lock.spi.Claim;
 import dev.holdfast.lock.spi.LockBackend;
 import dev.holdfast.lock.spi.LockStore;
+import dev.holdfast.lock.spi.MemoStore;
 import dev.holdfast.lock.spi.Standing;
 import dev.holdfast.lock.spi.StoreSettings;
 import java.util.List;
@@ -20,8 +21,16 @@ final class Tap implements LockBackend {
     /** Joins, and renewals of one claim each. */
     final AtomicLong requests = new AtomicLong();
 
+    volatile Carrier carrier = (swap, send) -> send.get();
+
     private final AtomicReference<@Nullable Fault> fault = new AtomicReference<>();
     private volatile @Nullable LockBackend backend;
+    private volatile @Nullable LockStore opened;
+
+    /** Takes a memo's swap to the store, when and as often as it likes. */
+    interface Carrier {
+        CompletableFuture<Boolean> carry(MemoStore.Swap swap, Supplier<CompletableFuture<Boolean>> send);
+    }
 
     private record Fault(String verb, boolean sent, Error error) {}
 
@@ -35,6 +44,11 @@ final class Tap implements LockBackend {
         fault.set(new Fault(verb, sent, error));
     }
 
+    /** Returns the memos of the store that was opened last, with no engine above them. */
+    MemoStore memos() {
+        return Objects.requireNonNull(opened).memos();
+    }
+
     boolean hasThrown() {
         return fault.get() == null;
     }
@@ -42,6 +56,7 @@ final class Tap implements LockBackend {
     @Override
     public LockStore open(StoreSettings settings) {
         LockStore store = Objects.requireNonNull(backend).open(settings);
+        opened = store;
         return new LockStore() {
             @Override
             public String name() {
@@ -86,6 +101,22 @@ final class Tap implements LockBackend {
             @Override
             public CompletableFuture<Boolean> forceRelease(String key, long token) {
                 return store.forceRelease(key, token);
+            }
+
+            @Override
+            public MemoStore memos() {
+                MemoStore memos = store.memos();
+                return new MemoStore() {
+                    @Override
+                    public CompletableFuture<Reading> read(String key) {
+                        return memos.read(key);
+                    }
+
+                    @Override
+                    public CompletableFuture<Boolean> swap(String key, Swap swap) {
+                        return carrier.carry(swap, () -> memos.swap(key, swap));
+                    }
+                };
             }
 
             @Override
