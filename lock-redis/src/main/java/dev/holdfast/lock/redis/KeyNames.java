@@ -32,9 +32,13 @@ final class KeyNames {
     /** Returns the keys that line.lua describes, in its order. */
     List<String> of(String key) {
         String name = namespace + key;
-        CRC32 hash = new CRC32();
-        hash.update(name.getBytes(UTF_8));
-        return inBucket((int) (hash.getValue() % BUCKETS), name);
+        return inBucket(bucketOf(name), name);
+    }
+
+    /** Its kind has five letters, so that no {@link #pattern} matches it. */
+    String memoOf(String key) {
+        String name = namespace + key;
+        return prefix + TAGS.get(bucketOf(name)) + "memo1:" + name;
     }
 
     /** Returns the cluster slot that one request's keys share. */
@@ -60,6 +64,12 @@ final class KeyNames {
     /** Returns the user's key in a name that matched a {@link #pattern}. */
     String keyIn(String name) {
         return name.substring(prefix.length() + "{000}:hold:".length() + namespace.length());
+    }
+
+    private static int bucketOf(String name) {
+        CRC32 hash = new CRC32();
+        hash.update(name.getBytes(UTF_8));
+        return (int) (hash.getValue() % BUCKETS);
     }
 
     private List<String> inBucket(int bucket, String name) {

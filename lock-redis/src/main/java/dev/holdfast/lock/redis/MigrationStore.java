@@ -9,6 +9,7 @@ import dev.holdfast.lock.LockRequest;
 import dev.holdfast.lock.Owner;
 import dev.holdfast.lock.spi.Claim;
 import dev.holdfast.lock.spi.LockStore;
+import dev.holdfast.lock.spi.MemoStore;
 import dev.holdfast.lock.spi.RefusedException;
 import dev.holdfast.lock.spi.Standing;
 import dev.holdfast.lock.spi.StoreReport;
@@ -136,6 +137,11 @@ final class MigrationStore implements LockStore {
         return own.force(key, token)
                 .thenCompose(id ->
                         id.isEmpty() ? completedFuture(false) : drop(key, id).thenApply(dropped -> true));
+    }
+
+    @Override
+    public MemoStore memos() {
+        return own.memos();
     }
 
     @Override

@@ -5,6 +5,7 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 import dev.holdfast.lock.KeyStatus;
 import dev.holdfast.lock.spi.Claim;
 import dev.holdfast.lock.spi.LockStore;
+import dev.holdfast.lock.spi.MemoStore;
 import dev.holdfast.lock.spi.RefusedException;
 import dev.holdfast.lock.spi.Standing;
 import dev.holdfast.lock.spi.StoreReport;
@@ -118,6 +119,11 @@ final class RedisStore implements LockStore {
     @Override
     public CompletableFuture<Boolean> forceRelease(String key, long token) {
         return force(key, token).thenApply(id -> !id.isEmpty());
+    }
+
+    @Override
+    public MemoStore memos() {
+        return new RedisMemos(router, names);
     }
 
     /** Returns the id of the claim that it removed, or the empty string. */

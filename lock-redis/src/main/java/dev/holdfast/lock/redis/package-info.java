@@ -3,7 +3,8 @@
  *
  * <ul>
  *   <li>The seam: {@code RedisStore} words its requests with {@code Transitions} and {@code KeyNames}, and hears of
- *       hand-overs through {@code WakeUps}. {@code MigrationStore} adds a {@code ForeignLock}. The rules are in the Lua files.
+ *       hand-overs through {@code WakeUps}. {@code MigrationStore} adds a {@code ForeignLock}. {@code RedisMemos} keeps memos.
+ *       The rules are in the Lua files.
  *   <li>A request's way: the {@code Router} picks a {@code Primary}, whose {@code Pipeline} queues it for a {@code Session}.
  *   <li>Whether a reply counts: a {@code ConnectionCheck} reads each connection's {@code Info}, and {@code Replicas} says how many
  *       must acknowledge. {@code KnownReplicas} keeps that from one opening to the next.

@@ -71,6 +71,8 @@ class AccessTest {
         until(() -> a.inspect("k").waiters().size() == 1);
         assertThat(a.list("", 5)).hasSize(1);
         reader.close();
+        get(writer).keepMemo("text", WAIT);
+        assertThat(a.memo("k")).contains("text");
         assertThat(a.forceRelease("k", get(writer).fencingToken())).isTrue();
         assertThat(get(writer).release()).isFalse();
     }
