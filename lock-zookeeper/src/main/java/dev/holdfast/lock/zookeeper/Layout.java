@@ -2,6 +2,7 @@ package dev.holdfast.lock.zookeeper;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.holdfast.lock.spi.Journal;
 import java.net.URLDecoder;
 import java.util.ArrayList;
 import java.util.HexFormat;
@@ -43,6 +44,17 @@ final class Layout {
             paths.add(prefix.substring(0, slash));
         }
         return paths;
+    }
+
+    /** Returns the parent of the memos' buckets, which is no key's node and no trial's. Its name has the format's version. */
+    String memoRoot() {
+        return prefix + "~memo-1";
+    }
+
+    /** Names are hashes in 4,096 buckets, so that a listing stays small however many memos there are. */
+    String memoOf(String key) {
+        String id = Journal.Key.of("", key).id();
+        return memoRoot() + '/' + id.substring(0, 3) + '/' + id.substring(3);
     }
 
     String pathOf(String key) {

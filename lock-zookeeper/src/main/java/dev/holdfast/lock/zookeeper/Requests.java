@@ -9,6 +9,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.BiConsumer;
 import java.util.function.Consumer;
+import java.util.function.Function;
 import org.apache.zookeeper.CreateMode;
 import org.apache.zookeeper.KeeperException;
 import org.apache.zookeeper.KeeperException.Code;
@@ -52,6 +53,19 @@ final class Requests {
                 to.completeExceptionally(failure);
             }
         });
+    }
+
+    /** Sends requests that belong to no claim, and has the watchdog look out for their answer. */
+    static <T> CompletableFuture<T> inSession(
+            Connection connection, Watchdog watchdog, Function<ZooKeeper, CompletableFuture<T>> requests) {
+        try {
+            ZooKeeper session = connection.session();
+            CompletableFuture<T> answer = watchdog.expect();
+            forward(requests.apply(session), answer);
+            return answer;
+        } catch (KeeperException e) {
+            return CompletableFuture.failedFuture(e);
+        }
     }
 
     /** Creates whatever is missing of the keys' root, ahead of the requests that are sent next. */

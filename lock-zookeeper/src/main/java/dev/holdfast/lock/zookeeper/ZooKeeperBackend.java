@@ -7,6 +7,7 @@ import dev.holdfast.lock.spi.LockStore;
 import dev.holdfast.lock.spi.StoreSettings;
 import dev.holdfast.lock.spi.Threads;
 import java.net.InetSocketAddress;
+import java.time.Duration;
 import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.atomic.AtomicReference;
@@ -25,6 +26,7 @@ import org.jspecify.annotations.Nullable;
 public final class ZooKeeperBackend implements LockBackend {
     private final Connector connector;
     private final String basePath;
+    private final Duration sweepEvery;
 
     private interface Connector {
         Connection connect(StoreSettings settings, Libraries libraries, Threads threads);
@@ -33,6 +35,7 @@ public final class ZooKeeperBackend implements LockBackend {
     private ZooKeeperBackend(Builder builder) {
         this.connector = builder.connector;
         this.basePath = builder.basePath;
+        this.sweepEvery = builder.sweepEvery;
     }
 
     /** Returns {@code builder(client).build()}. */
@@ -100,7 +103,7 @@ public final class ZooKeeperBackend implements LockBackend {
         try {
             connection = connector.connect(settings, libraries, threads);
             Layout layout = new Layout(connection.namespace(), basePath, settings.namespace(), settings.clientId());
-            store = new ZooKeeperStore(connection, layout, settings, threads);
+            store = new ZooKeeperStore(connection, layout, settings, threads, sweepEvery);
             store.start(new Startup(connection, layout, settings, threads));
             return store;
         } catch (Throwable e) {
@@ -141,6 +144,7 @@ public final class ZooKeeperBackend implements LockBackend {
     public static final class Builder {
         private final Connector connector;
         private String basePath = "/holdfast";
+        private Duration sweepEvery = Duration.ofMinutes(10);
 
         private Builder(Connector connector) {
             this.connector = connector;
@@ -164,6 +168,12 @@ public final class ZooKeeperBackend implements LockBackend {
                         "basePath is \"" + basePath + "\", but must be a path such as /locks: " + e.getMessage(), e);
             }
             this.basePath = path;
+            return this;
+        }
+
+        /** Sets how often expired memos are deleted. */
+        Builder sweepEvery(Duration sweepEvery) {
+            this.sweepEvery = sweepEvery;
             return this;
         }
 

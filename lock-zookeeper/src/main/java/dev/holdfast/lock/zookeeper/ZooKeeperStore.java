@@ -4,6 +4,7 @@ import dev.holdfast.lock.KeyStatus;
 import dev.holdfast.lock.LockRequest;
 import dev.holdfast.lock.spi.Claim;
 import dev.holdfast.lock.spi.LockStore;
+import dev.holdfast.lock.spi.MemoStore;
 import dev.holdfast.lock.spi.Standing;
 import dev.holdfast.lock.spi.StoreReport;
 import dev.holdfast.lock.spi.StoreSettings;
@@ -33,9 +34,10 @@ final class ZooKeeperStore implements LockStore {
     private final Joins joins;
     private final Watchdog watchdog;
     private final Upkeep upkeep;
+    private final MemoSweeper memoSweeper;
     private volatile @Nullable StoreReport report;
 
-    ZooKeeperStore(Connection connection, Layout layout, StoreSettings settings, Threads threads) {
+    ZooKeeperStore(Connection connection, Layout layout, StoreSettings settings, Threads threads, Duration sweepEvery) {
         this.connection = connection;
         this.layout = layout;
         this.waitingLease = settings.waitingLease();
@@ -43,6 +45,7 @@ final class ZooKeeperStore implements LockStore {
         this.joins = new Joins(executor, connection, layout, registry);
         this.watchdog = new Watchdog(connection, threads);
         this.upkeep = new Upkeep(connection, threads, executor, registry, joins, watchdog);
+        this.memoSweeper = new MemoSweeper(connection, layout, threads, sweepEvery);
     }
 
     /** Runs the start check. The store must be closed whether or not that passes. */
@@ -133,7 +136,13 @@ final class ZooKeeperStore implements LockStore {
     }
 
     @Override
+    public MemoStore memos() {
+        return new Memos(connection, layout, watchdog, memoSweeper);
+    }
+
+    @Override
     public void close() {
+        memoSweeper.stop();
         upkeep.close();
     }
 
@@ -146,11 +155,7 @@ final class ZooKeeperStore implements LockStore {
     }
 
     private <T> CompletableFuture<T> inspecting(Function<Inspection, CompletableFuture<T>> question) {
-        return inSession(session -> {
-            CompletableFuture<T> answer = watchdog.expect();
-            Requests.forward(question.apply(new Inspection(session, layout)), answer);
-            return answer;
-        });
+        return Requests.inSession(connection, watchdog, session -> question.apply(new Inspection(session, layout)));
     }
 
     private <T> CompletableFuture<T> inSession(Function<ZooKeeper, CompletableFuture<T>> request) {

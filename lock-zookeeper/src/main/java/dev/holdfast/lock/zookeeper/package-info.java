@@ -10,6 +10,7 @@
  *       and a {@code Watch}, a {@code Renewal} proves it, and {@code NodeRegistry} removes it through {@code Deletes}.
  *   <li>Recovery: {@code Upkeep} runs the {@code Sweeper}, for nodes that nobody owns, and the {@code Watchdog}, for a
  *       silent server or a broken handle.
+ *   <li>Memos: {@code Memos} swaps a {@code MemoNode}, and {@code MemoSweeper} deletes it when its time has passed.
  *   <li>The stored format: {@code Layout} for paths, {@code NodeName} for claims.
  *   <li>The rest: {@code Inspection} answers operators, {@code Quota} bounds a session's paths, {@code RecentKeys}
  *       guesses which keys have a node, and {@code Requests} has what several of these send.
