@@ -93,6 +93,14 @@ abstract sealed class Dialect permits PostgresDialect, MySqlDialect, H2Dialect {
                 || H2Dialect.isMissingSchema(failure);
     }
 
+    static boolean isMissingTable(SQLException failure) {
+        return Sql.state(failure).matches("42P01|42S0[234]");
+    }
+
+    static boolean isDuplicate(SQLException failure) {
+        return Sql.state(failure).matches("23505|23000");
+    }
+
     /** Returns an expression that says whether the server has been made read-only, for {@link #checkWritable}. */
     abstract String readOnly();
 
@@ -176,6 +184,14 @@ abstract sealed class Dialect permits PostgresDialect, MySqlDialect, H2Dialect {
      */
     abstract List<Journal.Row> append(
             Connection connection, List<Journal.Append> appends, boolean durable, long waitMillis) throws SQLException;
+
+    /**
+     * Runs a statement that writes one key's row as durably as {@link #append} does, and returns its count.
+     *
+     * @param sql it ends with a condition
+     */
+    abstract int writeDurably(Connection connection, String sql, Journal.Key key, long waitMillis, Object... values)
+            throws SQLException;
 
     /** Returns how long {@link #append} may really wait for a row. */
     long longestWait(long waitMillis) {

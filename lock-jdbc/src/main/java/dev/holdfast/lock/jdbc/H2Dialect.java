@@ -170,6 +170,15 @@ final class H2Dialect extends Dialect {
         }
     }
 
+    @Override
+    int writeDurably(Connection connection, String sql, Journal.Key key, long waitMillis, Object... values)
+            throws SQLException {
+        Undo wait = waitAtMost(connection, waitMillis);
+        try (wait) {
+            return Sql.update(connection, sql, values);
+        }
+    }
+
     static Undo waitAtMost(Connection connection, long millis) throws SQLException {
         long found = Sql.numbers(connection, "SELECT LOCK_TIMEOUT()").get(0);
         Sql.run(connection, "SET LOCK_TIMEOUT " + millis);

@@ -80,7 +80,10 @@ public final class JdbcBackend implements LockBackend {
             return isForUpdate()
                     ? new ForUpdateStore(database, passed.report(), settings)
                     : Journal.open(
-                            new SqlJournal(database, passed.report()), database.threads, settings, check.limit());
+                            new SqlJournal(database, passed.report(), new SqlMemos(database, schema, sweepAfter)),
+                            database.threads,
+                            settings,
+                            check.limit());
         });
     }
 
@@ -92,7 +95,7 @@ public final class JdbcBackend implements LockBackend {
         return check.run(source, passed -> {
             Database database = passed.database();
             try {
-                database.threads.loop("sweeper", new Sweeper(database, schema.kind, sweepAfter));
+                database.threads.loop("sweeper", new Sweeper(database, database.dialect, schema.kind, sweepAfter));
                 return user.apply(passed);
             } catch (Throwable e) {
                 database.disconnect();
@@ -133,7 +136,8 @@ public final class JdbcBackend implements LockBackend {
             return this;
         }
 
-        /** Says whether a missing table is created, which is the default. If not, building the lock fails. */
+        /** Says whether a missing table is created, which is the default. If not, building the lock fails, or for the
+         * table of memos, each call that needs it. */
         public Builder createTable(boolean createTable) {
             this.createTable = createTable;
             return this;

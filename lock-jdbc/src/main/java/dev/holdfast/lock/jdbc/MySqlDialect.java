@@ -244,6 +244,25 @@ sealed class MySqlDialect extends Dialect permits MariaDbDialect {
         }
     }
 
+    /** An administrator can write to a primary that was replaced, so a locking read asks which this one is. */
+    @Override
+    final int writeDurably(Connection connection, String sql, Journal.Key key, long waitMillis, Object... values)
+            throws SQLException {
+        Undo wait = waitAtMost(connection, waitMillis);
+        try (wait) {
+            int count = Sql.update(connection, sql, values);
+            Sql.Reader<Boolean> writable = row -> {
+                checkWritable(row, 1);
+                return true;
+            };
+            String select = "SELECT " + readOnly() + " FROM " + table + " WHERE id = ? FOR UPDATE";
+            return count == 0
+                            || Sql.query(connection, select, writable, key.id()).isEmpty()
+                    ? 0
+                    : count;
+        }
+    }
+
     final String columns() {
         return ROW_COLUMNS + ", " + readOnly();
     }

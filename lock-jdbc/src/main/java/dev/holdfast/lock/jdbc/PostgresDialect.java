@@ -151,20 +151,37 @@ final class PostgresDialect extends Dialect {
                     appends.stream().map(Journal.Append::base).toArray(String[]::new),
                     appends.stream().map(Journal.Append::claims).toArray(String[]::new),
                     appends.stream().map(Journal.Append::journal).toArray(String[]::new));
-            for (SQLWarning warning = statement.getWarnings(); warning != null; warning = warning.getNextWarning()) {
-                if (mayBeCancelledWait(warning)) {
-                    throw new SQLException(
-                            "the write may not have reached the synchronous standby: " + warning.getMessage(),
-                            "40003",
-                            warning);
-                }
-            }
+            checkReplicated(statement);
             return rows;
         } catch (SQLException e) {
             if (strictSessions && !connection.isClosed()) {
                 Sql.run(connection, "ROLLBACK");
             }
             throw e;
+        }
+    }
+
+    @Override
+    int writeDurably(Connection connection, String sql, Journal.Key key, long waitMillis, Object... values)
+            throws SQLException {
+        String settings = " AND (SELECT set_config('lock_timeout', '" + waitMillis + "', true)"
+                + " || set_config('client_min_messages', 'warning', true) || set_config('synchronous_commit',"
+                + " replace(current_setting('synchronous_commit'), 'off', 'on'), true)) IS NOT NULL";
+        try (PreparedStatement statement = connection.prepareStatement(sql + settings + " RETURNING 1")) {
+            int count = Sql.query(statement, row -> true, values).size();
+            checkReplicated(statement);
+            return count;
+        }
+    }
+
+    private static void checkReplicated(PreparedStatement statement) throws SQLException {
+        for (SQLWarning warning = statement.getWarnings(); warning != null; warning = warning.getNextWarning()) {
+            if (mayBeCancelledWait(warning)) {
+                throw new SQLException(
+                        "the write may not have reached the synchronous standby: " + warning.getMessage(),
+                        "40003",
+                        warning);
+            }
         }
     }
 

@@ -32,7 +32,8 @@ final class Schema {
 
     enum Kind {
         LINE("holdfast_lock", "lock", "id, namespace, lock_key, version, busy_until, base, claims, journal", 4),
-        ROW_LOCK("holdfast_row_lock", "row-lock", "id, namespace, lock_key, token, previous, busy_until", 32);
+        ROW_LOCK("holdfast_row_lock", "row-lock", "id, namespace, lock_key, token, previous, busy_until", 32),
+        MEMO("holdfast_lock_memo", "memo", "id, namespace, lock_key, stamp, busy_until, memo", 0);
 
         final String defaultTable;
         final String file;
@@ -52,13 +53,21 @@ final class Schema {
     /** The name as it was given. */
     final SqlName name;
 
-    private final boolean mayCreate;
+    final boolean mayCreate;
+
     private final AtomicReference<@Nullable String> resolved = new AtomicReference<>();
 
     Schema(Kind kind, @Nullable SqlName given, boolean mayCreate) {
         this.kind = kind;
         this.name = given != null ? given : SqlName.table(kind.defaultTable);
         this.mayCreate = mayCreate;
+    }
+
+    /** Returns the table of memos that goes with this one, in the same schema. */
+    Schema ofMemos() {
+        Schema memos = new Schema(Kind.MEMO, name.followedBy("_memo"), mayCreate);
+        memos.resolved.set(resolved());
+        return memos;
     }
 
     /** Returns the schema that a name without one was found in, or null. */
@@ -78,8 +87,7 @@ final class Schema {
         try {
             findOrCreate(connection, dialect, warnings);
         } catch (SQLException e) {
-            String message = "table " + this + " is missing or cannot be read. " + advice(dialect) + ". "
-                    + product.name() + " said: " + e.getMessage();
+            String message = unusable(dialect, e);
             if (dialect.isPassing(e)) {
                 throw new SQLException(message, e.getSQLState(), e.getErrorCode(), e);
             }
@@ -101,12 +109,17 @@ final class Schema {
         return in(resolved(), connection, product);
     }
 
+    String unusable(Dialect dialect, SQLException failure) {
+        return "table " + this + " is missing or cannot be read. " + advice(dialect) + ". " + dialect.name() + " said: "
+                + failure.getMessage();
+    }
+
     String advice(Dialect dialect) {
         return "Create it from " + file(dialect)
                 + " in the lock-jdbc jar, and grant SELECT, INSERT, UPDATE and DELETE on it";
     }
 
-    private void findOrCreate(Connection connection, Dialect dialect, List<String> warnings) throws SQLException {
+    void findOrCreate(Connection connection, Dialect dialect, List<String> warnings) throws SQLException {
         try {
             checkColumns(connection, dialect, warnings);
         } catch (SQLException missing) {

@@ -22,11 +22,13 @@ final class SqlJournal implements Journal {
     private final Database database;
     private final Dialect dialect;
     private final StoreReport report;
+    private final Memos memos;
 
-    SqlJournal(Database database, StoreReport report) {
+    SqlJournal(Database database, StoreReport report, Memos memos) {
         this.database = database;
         this.dialect = database.dialect;
         this.report = report;
+        this.memos = memos;
     }
 
     @Override
@@ -87,6 +89,11 @@ final class SqlJournal implements Journal {
         String condition = "id > ? AND namespace = ? AND SUBSTRING(lock_key FROM 1 FOR " + start.length
                 + ") = ? AND busy_until > " + dialect.now() + " ORDER BY id LIMIT " + BATCH;
         return select(condition, timeout, after, namespace.getBytes(UTF_8), start);
+    }
+
+    @Override
+    public Optional<Memos> memos() {
+        return Optional.of(memos);
     }
 
     @Override

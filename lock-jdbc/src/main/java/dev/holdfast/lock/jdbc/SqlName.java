@@ -1,6 +1,7 @@
 package dev.holdfast.lock.jdbc;
 
 import dev.holdfast.lock.spi.Arguments;
+import dev.holdfast.lock.spi.RefusedException;
 import java.sql.DatabaseMetaData;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -31,6 +32,15 @@ final class SqlName {
 
     static SqlName column(String what, String name) {
         return new SqlName(what, name, COLUMN, "a name");
+    }
+
+    /** Returns the name of another table in the same schema. */
+    SqlName followedBy(String suffix) {
+        String longer = text.replaceFirst("\"?$", suffix + "$0");
+        if (!TABLE.matcher(longer).matches()) {
+            throw new RefusedException("the name of table " + longer + " would have more than 63 characters", null);
+        }
+        return table(longer);
     }
 
     /** Returns it quoted, in the letter case that the database would have given it without quotes. */

@@ -26,9 +26,9 @@ final class Sweeper implements Threads.Round {
     private final long period;
     private long pause;
 
-    Sweeper(Database database, Schema.Kind kind, Duration idle) {
+    Sweeper(Database database, Dialect dialect, Schema.Kind kind, Duration idle) {
         this.database = database;
-        this.dialect = database.dialect;
+        this.dialect = dialect;
         this.kind = kind;
         this.idle = idle;
         this.period = Math.max(100, idle.toMillis() / 10);
@@ -72,7 +72,7 @@ final class Sweeper implements Threads.Round {
     }
 
     private void delete(List<String> ids, long cutoff) throws SQLException {
-        if (kind == Schema.Kind.LINE) {
+        if (kind != Schema.Kind.ROW_LOCK) {
             database.call(PATIENCE.toMillis(), connection -> {
                 dialect.delete(connection, ids, cutoff);
                 return true;

@@ -5,6 +5,7 @@
  *
  * <ul>
  *   <li>{@code SqlJournal} is the version column. Its rows are replayed behind {@link dev.holdfast.lock.spi.Journal}.
+ *   <li>{@code SqlMemos} keeps its memos in a second table.
  *   <li>{@code ForUpdateStore} is the other backend, with a {@code ForUpdateClaim} and its session for each claim.
  *   <li>A {@code Dialect} has one database's SQL and error codes, and its {@code RowLocks} the SQL that locks rows.
  *   <li>{@code StartCheck} asks the {@code Product} what it is, finds the {@code Schema}, and tries a lock.

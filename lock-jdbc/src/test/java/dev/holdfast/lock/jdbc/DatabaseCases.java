@@ -9,6 +9,7 @@ abstract class DatabaseCases
                 IsolationCases,
                 TableCases,
                 JournalCases,
+                MemoTableCases,
                 TransactionLockCases,
                 FenceCases,
                 OptimisticCases {

@@ -55,7 +55,8 @@ interface JournalCases {
     private Journal journal() {
         JdbcBackend backend = bench().backend(false).build();
         StartCheck check = new StartCheck(backend.schema, Use.VERSION_COLUMN, "", WAIT, WAIT);
-        return bench().closeLater(backend.start(check, passed -> new SqlJournal(passed.database(), passed.report())));
+        return bench().closeLater(
+                        backend.start(check, passed -> new SqlJournal(passed.database(), passed.report(), null)));
     }
 
     /** Appends with a snapshot taken at the last write of {@code taken}, or with none. */
