@@ -5,6 +5,7 @@ module dev.holdfast.lock.mongodb {
     requires transitive org.mongodb.bson;
     requires transitive org.mongodb.driver.core;
     requires transitive org.mongodb.driver.sync.client;
+    requires org.slf4j;
 
     // The driver has no descriptor, so nothing else would resolve what it needs.
     requires java.management;

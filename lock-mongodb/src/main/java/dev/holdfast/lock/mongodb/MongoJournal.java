@@ -34,7 +34,7 @@ final class MongoJournal implements Journal {
     private static final UpdateOptions UPSERT = new UpdateOptions().upsert(true);
     private static final FindOneAndUpdateOptions UPSERT_AND_READ =
             new FindOneAndUpdateOptions().upsert(true).returnDocument(ReturnDocument.AFTER);
-    private static final Document NOW = op("$multiply", new Document("$toLong", "$$NOW"), 1_000);
+    static final Document NOW = op("$multiply", new Document("$toLong", "$$NOW"), 1_000);
     private static final Document JOURNAL = op("$ifNull", "$journal", "");
     private static final Document NEXT_VERSION = op("$max", op("$add", "$version", 1), NOW);
 
@@ -42,12 +42,14 @@ final class MongoJournal implements Journal {
     private final StoreSettings settings;
     private final StoreReport report;
     private final Optional<WakeUps> wakeUps;
+    private final Memos memos;
 
     MongoJournal(StartCheck checked, StoreSettings settings) {
         this.rows = checked.rows;
         this.settings = settings;
         this.report = checked.report(settings.lease());
         this.wakeUps = checked.hasChangeStreams ? Optional.of(new ChangeStream(rows)) : Optional.empty();
+        this.memos = new MongoMemos(checked);
     }
 
     @Override
@@ -132,6 +134,11 @@ final class MongoJournal implements Journal {
     @Override
     public Optional<WakeUps> wakeUps() {
         return wakeUps;
+    }
+
+    @Override
+    public Optional<Memos> memos() {
+        return Optional.of(memos);
     }
 
     private List<Reading> readings(Bson filter, Duration timeout) {

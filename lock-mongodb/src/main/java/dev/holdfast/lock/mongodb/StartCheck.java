@@ -18,8 +18,10 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
 import java.util.function.Supplier;
 import org.bson.Document;
+import org.slf4j.LoggerFactory;
 
 /** Looks at the server, and prepares the collection. The trial lock that follows shows whatever else is in the way. */
 final class StartCheck {
@@ -27,6 +29,7 @@ final class StartCheck {
     /** Unauthorized, AuthenticationFailed, DocumentValidationFailure, a command on a view, APIStrictError, and Atlas's. */
     private static final Set<Integer> REFUSALS = Set.of(13, 18, 121, 166, 323, 8000);
 
+    final MongoDatabase database;
     final MongoCollection<Document> rows;
     final boolean hasChangeStreams;
     private final String server;
@@ -34,7 +37,7 @@ final class StartCheck {
     private final List<String> warnings = new ArrayList<>();
 
     StartCheck(MongoDatabase given, String collection, Duration limit) {
-        MongoDatabase database = given.withCodecRegistry(MongoClientSettings.getDefaultCodecRegistry())
+        database = given.withCodecRegistry(MongoClientSettings.getDefaultCodecRegistry())
                 .withWriteConcern(DURABLE)
                 .withReadConcern(ReadConcern.MAJORITY)
                 .withReadPreference(ReadPreference.primary())
@@ -46,12 +49,11 @@ final class StartCheck {
         server = ("MongoDB " + build.get("version", "")).strip();
         hasChangeStreams = sharded || hello.containsKey("setName");
         replicated = sharded || hello.getList("hosts", String.class, List.of()).size() > 1;
-        refuseIf(hello.getInteger("maxWireVersion", 0) < 13, "is on " + server + ", but needs MongoDB 5.0 or later");
-        Document capped = new Document("name", collection).append("options.capped", true);
         refuseIf(
-                ifAllowed(() -> database.listCollections().filter(capped).first() != null, false),
-                "is capped, so it would drop holds. Name an ordinary collection");
-        prepareSweep();
+                rows,
+                hello.getInteger("maxWireVersion", 0) < 13,
+                "is on " + server + ", but needs MongoDB 5.0 or later");
+        prepare(rows, warnings::add);
         if (sharded) {
             warnings.add("Holdfast has never been run on a sharded cluster. Leave " + rows.getNamespace()
                     + " unsharded, or shard it by _id alone: otherwise a key can have two holders");
@@ -88,23 +90,32 @@ final class StartCheck {
         return new StoreReport(server, "collection " + rows.getNamespace(), lease, survives, warnings);
     }
 
-    private void prepareSweep() {
+    void prepareMemos(MongoCollection<Document> memos) {
+        prepare(memos, LoggerFactory.getLogger(MongoBackend.class)::warn);
+    }
+
+    private void prepare(MongoCollection<Document> rows, Consumer<String> warn) {
+        Document capped = new Document("name", rows.getNamespace().getCollectionName()).append("options.capped", true);
+        refuseIf(
+                rows,
+                ifAllowed(() -> database.listCollections().filter(capped).first() != null, false),
+                "is capped, so it would drop documents. Name an ordinary collection");
         List<Document> expiring = ifAllowed(() -> rows.listIndexes().into(new ArrayList<>()), new ArrayList<>());
         expiring.removeIf(index -> !index.containsKey("expireAfterSeconds"));
         for (Document index : expiring) {
             boolean own = index.get("key", Document.class).containsKey("busyUntil");
-            refuseIf(!own, "has an index " + index.get("name") + " that could expire holds. Drop it");
+            refuseIf(rows, !own, "has an index " + index.get("name") + " that could expire holds. Drop it");
         }
         IndexOptions expiry = new IndexOptions().expireAfter(10L, TimeUnit.MINUTES);
         if (expiring.isEmpty()
                 && ifAllowed(() -> rows.createIndex(new Document("busyUntil", 1), expiry), "")
                         .isEmpty()) {
-            warnings.add(rows.getNamespace()
+            warn.accept(rows.getNamespace()
                     + " is not swept without createIndex({busyUntil: 1}, {expireAfterSeconds: 600})");
         }
     }
 
-    private void refuseIf(boolean unfit, String why) {
+    private static void refuseIf(MongoCollection<Document> rows, boolean unfit, String why) {
         if (unfit) {
             throw new RefusedException("collection " + rows.getNamespace() + " " + why, null);
         }

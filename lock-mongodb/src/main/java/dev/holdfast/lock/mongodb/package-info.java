@@ -1,7 +1,7 @@
 /**
  * Holdfast over MongoDB. {@code MongoBackend} locks keys, and {@code MongoFence} protects your own documents.
- * {@code MongoJournal} has every read and write of a lock, {@code ChangeStream} wakes waiters, and {@code StartCheck}
- * prepares the collection. All the rest is behind {@link dev.holdfast.lock.spi.Journal}.
+ * {@code MongoJournal} has every read and write of a lock, {@code MongoMemos} those of a memo, {@code ChangeStream}
+ * wakes waiters, and {@code StartCheck} prepares the collections. All the rest is behind {@link dev.holdfast.lock.spi.Journal}.
  */
 @NullMarked
 package dev.holdfast.lock.mongodb;
