@@ -29,14 +29,21 @@ final class ActuatorConfiguration {
             events.subscribe(metrics::record);
             return metrics;
         }
+
+        @Bean
+        JobMetrics holdfastJobMetrics(Jobs jobs) {
+            return new JobMetrics(jobs);
+        }
     }
 
     @Configuration(proxyBeanMethods = false)
     @ConditionalOnClass(Endpoint.class)
     static final class Endpoints {
         @Bean
-        LockEndpoint holdfastEndpoint(ContextLocks locks, HoldfastProperties properties) {
-            return properties.endpoint().forceRelease() ? new ReleasingLockEndpoint(locks) : new LockEndpoint(locks);
+        LockEndpoint holdfastEndpoint(ContextLocks locks, Jobs jobs, HoldfastProperties properties) {
+            return properties.endpoint().forceRelease()
+                    ? new ReleasingLockEndpoint(locks, jobs)
+                    : new LockEndpoint(locks, jobs);
         }
     }
 

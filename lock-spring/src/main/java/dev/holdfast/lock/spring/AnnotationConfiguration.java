@@ -22,7 +22,7 @@ import org.springframework.core.type.AnnotationMetadata;
 import org.springframework.transaction.interceptor.BeanFactoryTransactionAttributeSourceAdvisor;
 import org.springframework.util.function.SingletonSupplier;
 
-/** Wires {@link WithLock}. These beans are made before all others, so they look the lock up only at the first call. */
+/** Wires the two annotations. These beans are made before all others, so they look the lock up only at the first call. */
 @Configuration(proxyBeanMethods = false)
 @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
 @Import(AnnotationConfiguration.Proxies.class)
@@ -38,8 +38,16 @@ final class AnnotationConfiguration {
 
     @Bean
     @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
-    static LockedMethods holdfastLockedMethods(ConfigurableListableBeanFactory beans, Environment environment) {
-        return new LockedMethods(beans, HoldfastProperties.from(environment).timeout());
+    static Jobs holdfastJobs() {
+        return new Jobs();
+    }
+
+    @Bean
+    @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
+    static LockedMethods holdfastLockedMethods(
+            ConfigurableListableBeanFactory beans, Jobs jobs, Environment environment) {
+        return new LockedMethods(
+                beans, jobs, HoldfastProperties.from(environment).timeout());
     }
 
     @Bean
@@ -90,7 +98,7 @@ final class AnnotationConfiguration {
 
         @Override
         public boolean matches(Method method, Class<?> targetClass) {
-            return !LockAnnotations.of(method, targetClass).isEmpty();
+            return LockAnnotations.apply(method, targetClass);
         }
     }
 

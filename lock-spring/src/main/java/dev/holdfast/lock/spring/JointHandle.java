@@ -5,6 +5,7 @@ import dev.holdfast.lock.LockLostException;
 import dev.holdfast.lock.spring.LockCall.Part;
 import java.time.Duration;
 import java.util.List;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
 import java.util.stream.IntStream;
@@ -25,14 +26,22 @@ final class JointHandle implements LockHandle {
     /** Is the first annotation's token, so that adding another does not change what a fence has seen. */
     @Override
     public long fencingToken() {
-        if (first.request().keys().size() > 1) {
-            throw new IllegalStateException("This handle holds several keys. Use fencingToken(key)");
-        }
-        return fencingToken(first.request().keys().get(0));
+        return ofFirst().fencingToken();
     }
 
     @Override
     public long fencingToken(String key) {
+        return of(key).fencingToken();
+    }
+
+    private LockHandle ofFirst() {
+        if (first.request().keys().size() > 1) {
+            throw new IllegalStateException("This handle holds several keys. For a token, use fencingToken(key)");
+        }
+        return of(first.request().keys().get(0));
+    }
+
+    private LockHandle of(String key) {
         List<Integer> holders = IntStream.range(0, steps.size())
                 .filter(i -> steps.get(i).request().keys().contains(key))
                 .boxed()
@@ -44,7 +53,7 @@ final class JointHandle implements LockHandle {
                 .filter(i -> steps.get(i).lock().equals(first.lock()))
                 .findFirst()
                 .orElse(holders.get(0));
-        return handles.get(index).fencingToken();
+        return handles.get(index);
     }
 
     @Override
@@ -69,6 +78,26 @@ final class JointHandle implements LockHandle {
                 .mapToObj(handles::get)
                 .toList();
         (limited.isEmpty() ? handles : limited).forEach(handle -> handle.extend(limit));
+    }
+
+    @Override
+    public Optional<String> memo() {
+        return ofFirst().memo();
+    }
+
+    @Override
+    public void keepMemo(String text, Duration keepFor) {
+        ofFirst().keepMemo(text, keepFor);
+    }
+
+    @Override
+    public boolean rewriteMemo(String text) {
+        return ofFirst().rewriteMemo(text);
+    }
+
+    @Override
+    public void clearMemo() {
+        ofFirst().clearMemo();
     }
 
     @Override

@@ -7,8 +7,10 @@ import java.lang.reflect.Proxy;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 import org.springframework.aop.framework.AopProxyUtils;
 import org.springframework.aop.support.AopUtils;
+import org.springframework.core.annotation.AnnotatedElementUtils;
 import org.springframework.core.annotation.AnnotationUtils;
 import org.springframework.core.annotation.MergedAnnotation;
 import org.springframework.core.annotation.MergedAnnotations;
@@ -17,7 +19,7 @@ import org.springframework.transaction.annotation.AnnotationTransactionAttribute
 import org.springframework.util.ClassUtils;
 import org.springframework.util.ReflectionUtils;
 
-/** Finds each {@link WithLock} that applies to a method, wherever it stands. */
+/** Finds each {@link WithLock} and {@link OncePerTick} that applies to a method, wherever it stands. */
 final class LockAnnotations {
     private static final ClassValue<List<WithLock>> ON_CLASS = new ClassValue<>() {
         @Override
@@ -37,7 +39,7 @@ final class LockAnnotations {
                 }
             }
             return methods.stream()
-                    .filter(method -> !of(method, type).isEmpty())
+                    .filter(method -> apply(method, type))
                     .map(method -> specific(method, type))
                     .distinct()
                     .toList();
@@ -57,7 +59,27 @@ final class LockAnnotations {
                 : Stream.concat(own.stream(), shared.stream()).distinct().toList();
     }
 
-    static List<WithLock> onMethod(Method method) {
+    /** Returns whether a call of the method takes any lock. */
+    static boolean apply(Method method, Class<?> targetClass) {
+        return !of(method, targetClass).isEmpty()
+                || tickOf(specific(method, ClassUtils.getUserClass(targetClass))) != null;
+    }
+
+    /** Returns whether it has an annotation of its own, and not just its class's. */
+    static boolean areOn(Method method) {
+        return !onMethod(method).isEmpty() || tickOf(method) != null;
+    }
+
+    static @Nullable OncePerTick tickOf(Method method) {
+        return AnnotatedElementUtils.findMergedAnnotation(method, OncePerTick.class);
+    }
+
+    /** Returns how a message about the method begins. */
+    static String subject(Method method) {
+        return (tickOf(method) == null ? "@WithLock on " : "@OncePerTick on ") + LockedMethod.nameOf(method);
+    }
+
+    private static List<WithLock> onMethod(Method method) {
         return nearest(method);
     }
 
@@ -81,7 +103,7 @@ final class LockAnnotations {
         return Stream.of(ReflectionUtils.getUniqueDeclaredMethods(type, ReflectionUtils.USER_DECLARED_METHODS))
                 .filter(method -> (method.getModifiers() & (Modifier.PUBLIC | Modifier.STATIC)) == 0
                         && !ContainerCalls.isPlumbing(method, type)
-                        && of(method, type).isEmpty())
+                        && !apply(method, type))
                 .filter(method -> ContainerCalls.isJobOrListener(method)
                         || (!Modifier.isPrivate(method.getModifiers())
                                 && transactions.getTransactionAttribute(method, type) != null))

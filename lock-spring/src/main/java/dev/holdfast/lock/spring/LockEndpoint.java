@@ -3,6 +3,7 @@ package dev.holdfast.lock.spring;
 import dev.holdfast.lock.ClaimInfo;
 import dev.holdfast.lock.DistributedLock;
 import dev.holdfast.lock.KeyStatus;
+import dev.holdfast.lock.LockStoreException;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
@@ -21,9 +22,11 @@ class LockEndpoint {
     private static final int DEFAULT_LIMIT = 100;
 
     private final ContextLocks locks;
+    private final Jobs jobs;
 
-    LockEndpoint(ContextLocks locks) {
+    LockEndpoint(ContextLocks locks, Jobs jobs) {
         this.locks = locks;
+        this.jobs = jobs;
     }
 
     @ReadOperation
@@ -37,6 +40,9 @@ class LockEndpoint {
         answer.put("keys", keys.stream().map(LockEndpoint::describe).toList());
         if (locks.areSeveral()) {
             answer.put("locks", locks.names());
+        }
+        if (key == null && prefix == null && !jobs.all().isEmpty()) {
+            answer.put("jobs", jobs.all().stream().map(LockEndpoint::describe).toList());
         }
         return answer;
     }
@@ -60,6 +66,26 @@ class LockEndpoint {
             String reason = String.valueOf(e.getMessage());
             throw new InvalidEndpointRequestException(reason, reason, e);
         }
+    }
+
+    private static Map<String, Object> describe(TickedMethod method) {
+        Map<String, Object> job = new LinkedHashMap<>();
+        job.put("name", method.name);
+        try {
+            method.job().lastRun().ifPresent(run -> {
+                job.put("state", run.state().name().toLowerCase(Locale.ROOT));
+                job.put("tick", run.tick().toString());
+                job.put("attempt", run.attempt());
+                job.put("owner", run.owner().toString());
+                job.put("start", run.start().toString());
+                job.put("durationMillis", run.duration().toMillis());
+                run.failure().ifPresent(why -> job.put("failure", why));
+                run.lastSuccess().ifPresent(time -> job.put("lastSuccess", time.toString()));
+            });
+        } catch (LockStoreException e) {
+            job.put("error", String.valueOf(e.getMessage()));
+        }
+        return job;
     }
 
     private static Map<String, Object> describe(KeyStatus status) {

@@ -9,8 +9,9 @@ import org.aopalliance.intercept.MethodInterceptor;
 import org.aopalliance.intercept.MethodInvocation;
 import org.jspecify.annotations.Nullable;
 import org.springframework.aop.ProxyMethodInvocation;
+import org.springframework.aop.interceptor.ExposeInvocationInterceptor;
 
-/** Runs a {@link WithLock} method in the way that its return type needs. */
+/** Runs a {@link WithLock} or {@link OncePerTick} method in the way that its return type needs. */
 final class LockInterceptor implements MethodInterceptor {
     private final Supplier<LockedMethods> methods;
 
@@ -21,10 +22,25 @@ final class LockInterceptor implements MethodInterceptor {
     @Override
     public @Nullable Object invoke(MethodInvocation invocation) throws Throwable {
         LockedMethod method = methods.get().get(invocation);
+        TickRunner ticks = method.ticks();
+        if (ticks != null) {
+            ProxyMethodInvocation original = (ProxyMethodInvocation) invocation;
+            ticks.call(original, () -> inTick(method, (ProxyMethodInvocation) original.invocableClone()));
+            return null;
+        }
         if (method.returns().isReactive()) {
             return ReactiveCalls.call(method, (ProxyMethodInvocation) invocation);
         }
         return attempt(method, method.callWith(invocation.getArguments()), (ProxyMethodInvocation) invocation);
+    }
+
+    /** It may run on a stand-by's thread, so the invocation is exposed again for the aspects inside. */
+    private static void inTick(LockedMethod method, ProxyMethodInvocation invocation) throws Throwable {
+        if (method.hasKeys()) {
+            attempt(method, method.callWith(invocation.getArguments()), invocation);
+        } else {
+            ExposeInvocationInterceptor.INSTANCE.invoke(invocation);
+        }
     }
 
     @SuppressWarnings("NullAway") // it does not read the nullable bound of Work's result
@@ -35,7 +51,7 @@ final class LockInterceptor implements MethodInterceptor {
         AtomicReference<@Nullable ManagedHold> granted = new AtomicReference<>();
         LockTemplate.Work<@Nullable Object, Throwable> work = held -> {
             granted.set((ManagedHold) held);
-            return future ? invocation.proceed() : plain(invocation.proceed(), call);
+            return future ? invocation.proceed() : plain(ExposeInvocationInterceptor.INSTANCE.invoke(invocation), call);
         };
         BlockingCalls.Skip<@Nullable Object, Throwable> skip =
                 () -> method.failedRuns().makeWay(invocation, call)

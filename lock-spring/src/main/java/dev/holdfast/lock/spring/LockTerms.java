@@ -97,7 +97,7 @@ final class LockTerms {
         return annotation.reentrant() && returns == ReturnKind.VALUE ? request : request.nonReentrant();
     }
 
-    private static @Nullable Duration duration(String attribute, String written) {
+    static @Nullable Duration duration(String attribute, String written) {
         String text = written.strip();
         if (text.isEmpty()) {
             return null;

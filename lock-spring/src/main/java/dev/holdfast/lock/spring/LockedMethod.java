@@ -12,7 +12,7 @@ import org.springframework.core.ResolvableType;
 import org.springframework.transaction.TransactionDefinition;
 import org.springframework.transaction.annotation.AnnotationTransactionAttributeSource;
 
-/** A method with all the {@link WithLock} annotations that apply to it. */
+/** A method with all the {@link WithLock} annotations that apply to it, and its {@link OncePerTick} if it has one. */
 final class LockedMethod {
     private final String name;
     private final ReturnKind returns;
@@ -21,6 +21,7 @@ final class LockedMethod {
     private final LockBeans locks;
     private final boolean joinsTransaction;
     private final @Nullable DetachedArguments detached;
+    private final @Nullable TickRunner ticks;
     private final FailedRuns failedRuns = new FailedRuns();
     /** One for each of the terms. A race finds the same ones twice. */
     private volatile @Nullable List<LockTemplate> templates;
@@ -31,10 +32,11 @@ final class LockedMethod {
             Class<?> type,
             ConfigurableListableBeanFactory beans,
             LockBeans locks,
+            Jobs jobs,
             Duration defaultTimeout) {
         this.name = nameOf(method);
         this.returns = ReturnKind.of(method);
-        this.warnings = new Warnings("@WithLock on " + name);
+        this.warnings = new Warnings(LockAnnotations.subject(method));
         this.terms = LockAnnotations.of(method, type).stream()
                 .map(annotation -> new LockTerms(annotation, method, beans, defaultTimeout, warnings))
                 .toList();
@@ -55,6 +57,8 @@ final class LockedMethod {
         if (ReturnKind.wrapsDeferred(result, 3)) {
             warnings.warn("it returns " + result + ". Work that is still running inside that result is not locked");
         }
+        OncePerTick once = LockAnnotations.tickOf(method);
+        this.ticks = once == null ? null : jobs.add(new TickedMethod(once, method, beans, locks), type);
     }
 
     static String nameOf(Method method) {
@@ -81,6 +85,15 @@ final class LockedMethod {
         return warnings;
     }
 
+    @Nullable
+    TickRunner ticks() {
+        return ticks;
+    }
+
+    boolean hasKeys() {
+        return !terms.isEmpty();
+    }
+
     FailedRuns failedRuns() {
         return failedRuns;
     }
@@ -91,6 +104,9 @@ final class LockedMethod {
         if (found == null) {
             try {
                 found = terms.stream().map(each -> each.template(locks)).toList();
+                if (ticks != null) {
+                    ticks.method.job();
+                }
             } catch (IllegalArgumentException | UnsupportedOperationException e) {
                 throw new IllegalStateException(warnings + ": " + e.getMessage(), e);
             }

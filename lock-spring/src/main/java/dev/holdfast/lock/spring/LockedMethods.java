@@ -14,17 +14,19 @@ import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.core.MethodClassKey;
 import org.springframework.util.ClassUtils;
 
-/** The {@link WithLock} methods that have been parsed. */
+/** The {@link WithLock} and {@link OncePerTick} methods that have been parsed. */
 final class LockedMethods {
     private final ConfigurableListableBeanFactory beans;
     private final LockBeans locks;
+    private final Jobs jobs;
     private final Duration defaultTimeout;
     /** By the method as it is called, which may be an interface's. */
     private final Map<MethodClassKey, LockedMethod> called = new ConcurrentHashMap<>();
     /** By the method that has the code, so that each is parsed, and warned of, once. */
     private final Map<MethodClassKey, LockedMethod> parsed = new ConcurrentHashMap<>();
 
-    LockedMethods(ConfigurableListableBeanFactory beans, Duration defaultTimeout) {
+    LockedMethods(ConfigurableListableBeanFactory beans, Jobs jobs, Duration defaultTimeout) {
+        this.jobs = jobs;
         this.beans = beans;
         this.locks = new LockBeans(beans);
         this.defaultTimeout = defaultTimeout;
@@ -34,7 +36,7 @@ final class LockedMethods {
         Object target = Objects.requireNonNull(invocation.getThis());
         Class<?> type = ClassUtils.getUserClass(AopProxyUtils.ultimateTargetClass(target));
         boolean onlyOnInterface = Proxy.isProxyClass(target.getClass()) // as a repository is
-                && LockAnnotations.of(invocation.getMethod(), type).isEmpty();
+                && !LockAnnotations.apply(invocation.getMethod(), type);
         return get(invocation.getMethod(), onlyOnInterface ? target.getClass() : type);
     }
 
@@ -48,9 +50,9 @@ final class LockedMethods {
 
     private LockedMethod parse(Method method, Class<?> type) {
         try {
-            return new LockedMethod(method, type, beans, locks, defaultTimeout);
+            return new LockedMethod(method, type, beans, locks, jobs, defaultTimeout);
         } catch (IllegalArgumentException e) {
-            throw new IllegalStateException("@WithLock on " + LockedMethod.nameOf(method) + ": " + e.getMessage(), e);
+            throw new IllegalStateException(LockAnnotations.subject(method) + ": " + e.getMessage(), e);
         }
     }
 

@@ -97,6 +97,26 @@ final class ManagedHold implements LockHandle {
     }
 
     @Override
+    public Optional<String> memo() {
+        return handle.memo();
+    }
+
+    @Override
+    public void keepMemo(String text, Duration keepFor) {
+        handle.keepMemo(text, keepFor);
+    }
+
+    @Override
+    public boolean rewriteMemo(String text) {
+        return handle.rewriteMemo(text);
+    }
+
+    @Override
+    public void clearMemo() {
+        handle.clearMemo();
+    }
+
+    @Override
     public CompletionStage<LockLostException> whenLost() {
         return handle.whenLost();
     }

@@ -2,6 +2,7 @@ package dev.holdfast.lock.spring;
 
 import java.lang.reflect.Method;
 import java.util.Arrays;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
@@ -61,11 +62,15 @@ final class ProxyChecks implements BeanPostProcessor, SmartInitializingSingleton
 
     @Override
     public void afterSingletonsInstantiated() {
+        Set<Class<?>> seen = new HashSet<>();
         for (String name : beans.getSingletonNames()) {
             Object bean = beans.getSingleton(name);
             if (bean != null && !(bean instanceof AopInfrastructureBean)) {
                 checkMethods(bean, name);
                 checkProxy(bean, name);
+                if (!seen.add(LockAnnotations.classOf(bean))) {
+                    warnOfSharedJobs(bean, name);
+                }
             }
         }
         methods.checkLocks();
@@ -78,7 +83,7 @@ final class ProxyChecks implements BeanPostProcessor, SmartInitializingSingleton
         Class<?> type = LockAnnotations.classOf(bean);
         for (Method method : LockAnnotations.lockedMethods(type)) {
             methods.get(method, type);
-            if (!LockAnnotations.onMethod(method).isEmpty()
+            if (LockAnnotations.areOn(method)
                     && (ContainerCalls.isCallback(method, type) || isNamedCallback(method, type, name))) {
                 throw refusal(
                         method,
@@ -105,6 +110,18 @@ final class ProxyChecks implements BeanPostProcessor, SmartInitializingSingleton
         }
     }
 
+    private void warnOfSharedJobs(Object bean, String name) {
+        for (Method method : lockedMethods(bean)) {
+            if (LockAnnotations.tickOf(method) != null) {
+                methods.get(method, LockAnnotations.classOf(bean))
+                        .warnings()
+                        .warn("the bean \"" + name
+                                + "\" is one of several of its class, and only one of them runs each tick."
+                                + " For a job for each, use a ScheduledJob");
+            }
+        }
+    }
+
     private boolean isNamedCallback(Method method, Class<?> type, String name) {
         return beans.containsBeanDefinition(name)
                 && !beans.isFactoryBean(name)
@@ -125,10 +142,10 @@ final class ProxyChecks implements BeanPostProcessor, SmartInitializingSingleton
             if (!hasTestOverrides()) {
                 throw refusal(first, problem);
             }
-            new Warnings("@WithLock on " + LockedMethod.nameOf(first)).warn(problem + ". Ignore this for a mock");
+            new Warnings(LockAnnotations.subject(first)).warn(problem + ". Ignore this for a mock");
         } else if (AopUtils.isJdkDynamicProxy(bean)) {
             for (Method method : locked) {
-                if (!LockAnnotations.onMethod(method).isEmpty()
+                if (LockAnnotations.areOn(method)
                         && Arrays.stream(bean.getClass().getMethods())
                                 .noneMatch(exposed -> exposed.getName().equals(method.getName()))) {
                     throw refusal(
@@ -162,6 +179,6 @@ final class ProxyChecks implements BeanPostProcessor, SmartInitializingSingleton
     }
 
     private static IllegalStateException refusal(Method method, String reason) {
-        return new IllegalStateException("@WithLock on " + LockedMethod.nameOf(method) + ": " + reason);
+        return new IllegalStateException(LockAnnotations.subject(method) + ": " + reason);
     }
 }

@@ -13,8 +13,8 @@ import org.springframework.lang.Nullable;
 class ReleasingLockEndpoint extends LockEndpoint {
     private static final Logger LOG = LoggerFactory.getLogger(ReleasingLockEndpoint.class);
 
-    ReleasingLockEndpoint(ContextLocks locks) {
-        super(locks);
+    ReleasingLockEndpoint(ContextLocks locks, Jobs jobs) {
+        super(locks, jobs);
     }
 
     @DeleteOperation

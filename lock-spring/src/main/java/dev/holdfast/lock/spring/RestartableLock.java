@@ -133,6 +133,11 @@ final class RestartableLock implements DistributedLock {
     }
 
     @Override
+    public Optional<String> memo(String key) {
+        return call(() -> key, lock -> lock.memo(key));
+    }
+
+    @Override
     public LockStats stats() {
         return current.lock.stats();
     }

@@ -51,10 +51,11 @@ final class SelfCalls extends ClassVisitor {
         }
         classes.forEach(scan::read);
         return scan.found.stream()
-                .filter(call -> !LockAnnotations.onMethod(call.callee()).isEmpty())
-                .filter(call -> scan.locked.values().stream()
-                        .noneMatch(caller -> caller.getName().equals(call.caller())
-                                && keys(caller, type).containsAll(keys(call.callee(), type))))
+                .filter(call -> LockAnnotations.areOn(call.callee()))
+                .filter(call -> LockAnnotations.tickOf(call.callee()) != null
+                        || scan.locked.values().stream()
+                                .noneMatch(caller -> caller.getName().equals(call.caller())
+                                        && keys(caller, type).containsAll(keys(call.callee(), type))))
                 .toList();
     }
 
