@@ -51,6 +51,11 @@
       </dependency>
       <dependency>
         <groupId>dev.holdfast</groupId>
+        <artifactId>lock-shedlock</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.holdfast</groupId>
         <artifactId>lock-spring</artifactId>
         <version>${project.version}</version>
       </dependency>
