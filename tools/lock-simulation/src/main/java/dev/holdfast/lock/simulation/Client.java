@@ -143,6 +143,10 @@ final class Client implements Environment, Environment.Source {
             return;
         }
         long end = trueTime(deadline);
+        if (Thread.currentThread() instanceof Fiber fiber) {
+            park(fiber, signal, end);
+            return;
+        }
         scheduler.at(end, () -> {});
         while (!crashed && !signal.isDone() && !interrupted && scheduler.now() < end) {
             scheduler.step();
@@ -201,6 +205,17 @@ final class Client implements Environment, Environment.Source {
         closed = true;
         alarms++;
         ring = () -> {};
+    }
+
+    /** Blocks a fiber of this process, through any pause, and unwinds it if the process has crashed. */
+    void park(Fiber fiber, CompletableFuture<?> signal, long end) {
+        fiber.park(signal, crashed ? scheduler.now() : end);
+        while (scheduler.now() < pausedUntil) {
+            fiber.park(new CompletableFuture<>(), pausedUntil);
+        }
+        if (crashed) {
+            throw new Died();
+        }
     }
 
     /** Rings the alarm without being asked, as the real one does now and then. */

@@ -6,6 +6,7 @@ import dev.holdfast.lock.KeyStatus;
 import dev.holdfast.lock.simulation.Tally.Kind;
 import dev.holdfast.lock.spi.Claim;
 import dev.holdfast.lock.spi.LockStore;
+import dev.holdfast.lock.spi.MemoStore;
 import dev.holdfast.lock.spi.RefusedException;
 import dev.holdfast.lock.spi.Standing;
 import dev.holdfast.lock.spi.StoreSettings;
@@ -113,7 +114,7 @@ final class Connection implements LockStore {
 
     @Override
     public CompletableFuture<KeyStatus> inspect(String key) {
-        throw new UnsupportedOperationException("No simulated thread inspects a key");
+        return sendAbout("inspect", key, () -> world.server.inspect(key));
     }
 
     @Override
@@ -127,6 +128,22 @@ final class Connection implements LockStore {
     }
 
     @Override
+    public MemoStore memos() {
+        MemoStore memos = world.server.memos;
+        return new MemoStore() {
+            @Override
+            public CompletableFuture<Reading> read(String key) {
+                return sendAbout("read", key, () -> memos.read(key).join());
+            }
+
+            @Override
+            public CompletableFuture<Boolean> swap(String key, Swap swap) {
+                return sendAbout("swap", key, () -> memos.swap(key, swap).join());
+            }
+        };
+    }
+
+    @Override
     public void close() {
         closed = true;
         tickets.values().forEach(ticket -> ticket.cutOff = true);
@@ -134,6 +151,19 @@ final class Connection implements LockStore {
 
     private Ticket ticket(Claim claim) {
         return Objects.requireNonNull(tickets.get(claim.id()), "a request overtook the call of its claim's join");
+    }
+
+    /** A trace leaves out the answer, whose text has random tickets and the real time of day. */
+    private <T> CompletableFuture<T> sendAbout(String verb, String key, Supplier<T> operation) {
+        record Unshown<T>(T answer) {
+            @Override
+            public String toString() {
+                return answer instanceof Boolean ? answer.toString() : "its record";
+            }
+        }
+        mayPreempt();
+        return send(verb, client.name + "'s " + key, repeats(world), () -> new Unshown<>(operation.get()), unused -> {})
+                .thenApply(Unshown::answer);
     }
 
     private CompletableFuture<Standing> ask(String verb, Ticket ticket, boolean twice, Supplier<Standing> operation) {
@@ -155,7 +185,7 @@ final class Connection implements LockStore {
     }
 
     private <T> CompletableFuture<T> send(
-            String verb, Ticket ticket, boolean twice, Supplier<T> operation, Consumer<T> onAnswer) {
+            String verb, Object ticket, boolean twice, Supplier<T> operation, Consumer<T> onAnswer) {
         CompletableFuture<T> answer = new Watched<>();
         mayThrow();
         if (wedged) {

@@ -2,6 +2,7 @@ package dev.holdfast.lock.simulation;
 
 import dev.holdfast.lock.simulation.Tally.Kind;
 import java.time.Duration;
+import java.util.List;
 
 /** Faults of processes, links and the store. Calls and grants set them off, so they strike when it hurts. */
 final class Faults {
@@ -74,7 +75,10 @@ final class Faults {
             victim.soon(() -> shutDown(victim, dice.percent(40) ? 0 : end - now));
         } else if (choice < 14) {
             record(Kind.FORCED_RELEASE, victim, now);
-            world.server.forceRelease(dice.oneOf(world.keys));
+            List<String> keys = world.scenario.recipes() ? world.server.keys() : world.keys;
+            if (!keys.isEmpty()) {
+                world.server.forceRelease(dice.oneOf(keys));
+            }
         } else {
             record(Kind.DATA_LOSS, victim, now);
             world.server.loseData();

@@ -170,7 +170,8 @@ final class Referee {
     void renewing(Ticket ticket) {
         String key = ticket.claim.key();
         world.check(
-                isWanted(ticket.client, key, waiting)
+                scenario.recipes() // whose calls it does not see
+                        || isWanted(ticket.client, key, waiting)
                         || isWanted(ticket.client, key, holding)
                         || !ticket.client.throwing.isRepairedBy(world.now()),
                 "no orphans",

@@ -17,6 +17,7 @@ import java.util.List;
  * @param throwing whether they include Errors in a client
  * @param crowded whether one client also has a backlog, far deeper than its places in a line
  * @param plain percent of requests that are plain exclusive ones, and so share a claim
+ * @param recipes whether the threads call the recipes over memos, in place of the lock
  */
 record Scenario(
         Weather weather,
@@ -32,7 +33,8 @@ record Scenario(
         boolean forgetful,
         boolean throwing,
         boolean crowded,
-        int plain) {
+        int plain,
+        boolean recipes) {
 
     enum Weather {
         /** Nothing goes wrong, so order and promptness can be checked too. */
@@ -63,9 +65,11 @@ record Scenario(
         Weather weather = dice.percent(65) ? Weather.STORM : dice.oneOf(MILD);
         boolean storm = weather == Weather.STORM;
         long lease = dice.oneOf(LEASE_MILLIS) * MILLISECOND;
+        Wake wake = dice.oneOf(WAKES);
+        boolean recipes = weather != Weather.ERRORS && wake != Wake.JOURNAL && dice.percent(10);
         return new Scenario(
                 weather,
-                dice.oneOf(WAKES),
+                wake,
                 lease,
                 dice.between(lease / 5, lease),
                 dice.percent(25),
@@ -75,9 +79,10 @@ record Scenario(
                 storm && dice.percent(70) ? dice.below(40) : 0,
                 storm && dice.percent(80) ? dice.below(25) : 0,
                 storm && dice.percent(30),
-                storm && dice.percent(35),
-                dice.percent(2),
-                dice.percent(30) ? 90 : 30);
+                storm && !recipes && dice.percent(35),
+                !recipes && dice.percent(2),
+                dice.percent(30) ? 90 : 30,
+                recipes);
     }
 
     boolean calm() {

@@ -7,6 +7,7 @@ import java.util.PriorityQueue;
  *
  * <p>A simulated thread that blocks runs the events of the others from inside its wait. Two such waits could only end in
  * the reverse order of their beginning, so there is one at a time, and whoever finds it taken calls the async API.
+ * The recipes have none, so their callers are {@link Fiber}s.
  */
 final class Scheduler {
     static final long MICROSECOND = 1_000;

@@ -2,9 +2,14 @@ package dev.holdfast.lock.simulation;
 
 import static dev.holdfast.lock.simulation.Scheduler.MICROSECOND;
 
+import dev.holdfast.lock.KeyStatus;
+import dev.holdfast.lock.memory.MemoryBackend;
 import dev.holdfast.lock.spi.Claim;
 import dev.holdfast.lock.spi.Line;
+import dev.holdfast.lock.spi.MemoStore;
 import dev.holdfast.lock.spi.Standing;
+import dev.holdfast.lock.spi.StoreSettings;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -19,6 +24,11 @@ import org.jspecify.annotations.Nullable;
 final class Server {
     /** What the clients read and write in a run of the journal backend. */
     final JournalRows rows = new JournalRows(this);
+
+    /** They outlast a loss of the lines, which then only gives keys two holders. */
+    final MemoStore memos = new MemoryBackend(this::micros)
+            .open(new StoreSettings("", "store", Duration.ZERO, Duration.ZERO, Duration.ZERO, false))
+            .memos();
 
     private final World world;
     private final Map<String, Line> lines = new HashMap<>();
@@ -72,6 +82,15 @@ final class Server {
 
     long micros() {
         return epochMicros + world.now() / MICROSECOND;
+    }
+
+    KeyStatus inspect(String key) {
+        return on(key, line -> line.status(key));
+    }
+
+    /** Returns the keys that have had a grant, in order. */
+    List<String> keys() {
+        return grants.keySet().stream().sorted().toList();
     }
 
     boolean isFree(String key) {

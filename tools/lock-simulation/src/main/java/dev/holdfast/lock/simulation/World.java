@@ -40,12 +40,17 @@ final class World {
     String run() {
         note(scenario::toString);
         try {
+            RecipeReferee ofRecipes = new RecipeReferee(this);
             for (int i = 2 + dice.below(3); i > 0; i--) {
                 Client client = new Client(this, "c" + clients.size());
                 clients.add(client);
                 for (int thread = dice.below(3); thread >= 0; thread--) {
                     working++;
-                    new Actor(this, client, thread == 0).start();
+                    if (scenario.recipes()) {
+                        new RecipeUser(this, client, ofRecipes).start();
+                    } else {
+                        new Actor(this, client, thread == 0).start();
+                    }
                 }
             }
             if (scenario.crowded()) {
