@@ -10,7 +10,7 @@ import java.util.List;
 import java.util.Set;
 import java.util.TreeMap;
 
-/** Judges a history: here by the rules of safety, and by those of time in {@link Liveness} and {@link ShortFaults}. */
+/** Judges a history: here by the rules of safety, by those of {@link Recipes}, and by those of time in {@link Liveness} and {@link ShortFaults}. */
 final class Checker {
     /** For stores that count in whole milliseconds. */
     private static final long ROUNDING = 2_000_000;
@@ -18,6 +18,7 @@ final class Checker {
     private final History history;
     private final Options options;
     private final Excuses excuses;
+    private final Recipes recipes;
     private final List<Finding> violations = new ArrayList<>();
     private final List<Finding> excused = new ArrayList<>();
 
@@ -25,6 +26,7 @@ final class Checker {
         this.history = history;
         this.options = options;
         this.excuses = new Excuses(history, options.setUp().store);
+        this.recipes = new Recipes(history, options.setUp().store, violations::add);
     }
 
     Verdict check() {
@@ -37,6 +39,7 @@ final class Checker {
             checkMinimums(ofKey);
         }
         checkMoney();
+        recipes.check();
         long slowest = new Liveness(history, violations::add).check();
         int kept = new ShortFaults(history, options.setUp().store, violations::add).check();
         violations.addAll(history.errors);
@@ -143,6 +146,9 @@ final class Checker {
         }
         if (setUp.canBeInspected() && history.sightings.isEmpty()) {
             gaps.add("the store was never seen to have a holder");
+        }
+        if (setUp.hasMemos() && options.seconds() >= 60) {
+            recipes.unsettled().forEach(kind -> gaps.add("no " + kind + " was settled"));
         }
         if (history.books == null) {
             gaps.add("the money was not counted");

@@ -28,7 +28,7 @@ import org.jspecify.annotations.Nullable;
  * killed WORKER, error WORKER TEXT, leftover TEXT, books TOTAL WRONG_ACCOUNTS
  * </pre>
  *
- * Other events are only counted.
+ * {@link Recipes} has three more. Other events are only counted.
  */
 final class History {
     /** The target of a fault of the servers. */
@@ -41,6 +41,7 @@ final class History {
     final List<Finding> errors = new ArrayList<>();
     final List<Finding> leftovers = new ArrayList<>();
     final List<Finding> starvations = new ArrayList<>();
+    final List<Recipes.Event> recipes = new ArrayList<>();
     Bank.@Nullable Books books;
     long end;
 
@@ -148,6 +149,7 @@ final class History {
             case "starved" -> starvations.add(new Finding(time, "memory", f[2] + ": " + rest(f, 3)));
             case "error" -> errors.add(new Finding(time, "error", f[2] + ": " + rest(f, 3)));
             case "leftover" -> leftovers.add(new Finding(time, "orphan", "after all work, " + rest(f, 2)));
+            case "began", "settled", "dropped" -> recipes.add(new Recipes.Event(time, f[1], f[2], f[3]));
             case "books" -> books = new Bank.Books(parseLong(f[2]), parseLong(f[3]));
             default -> {}
         }

@@ -67,6 +67,10 @@ enum SetUp {
         };
     }
 
+    boolean hasMemos() {
+        return this != FOR_UPDATE;
+    }
+
     /** Returns whether the store can say who holds a key. */
     boolean canBeInspected() {
         return this != FOR_UPDATE;

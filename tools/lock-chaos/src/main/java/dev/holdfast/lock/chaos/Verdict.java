@@ -46,6 +46,11 @@ record Verdict(
                 excused.size(),
                 keptThroughShortFaults,
                 slowestResumption / 1e9));
+        lines.add(String.format(
+                Locale.ROOT,
+                "%,d runs of an id, tick or ticket, and %,d calls of the recipes settled",
+                history.count("began"),
+                history.count("settled")));
         return lines;
     }
 

@@ -15,7 +15,7 @@ import java.util.concurrent.atomic.AtomicReference;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A worker's JVM: one lock and a few {@link Teller}s. It writes its history to standard output, and takes commands.
+ * A worker's JVM: one lock, a few {@link Teller}s and a {@link Clerk}. It writes its history to standard output, and takes commands.
  *
  * <pre>
  * stall ACCOUNT   has a teller begin a transfer on that account, and stop between its read and its write
@@ -61,6 +61,9 @@ public final class Worker {
         Worker worker = new Worker(name, setUp, Integer.parseInt(args[4]), journal, lock);
         for (int i = 0; i < Rules.THREADS; i++) {
             worker.start("teller-" + i, new Teller(worker, i, new Bank(addresses), random.split()));
+        }
+        if (setUp.hasMemos()) {
+            worker.start("clerk", new Clerk(worker, random.split()));
         }
         try (PauseMeter meter = new PauseMeter(worker::paused)) {
             journal.write("ready", name);
