@@ -24,8 +24,7 @@ class NightlyJobTest {
         try (PostgresServer server = PostgresServer.start();
                 Connection database = DriverManager.getConnection(server.url(), server.user(), server.password());
                 Statement sql = database.createStatement()) {
-            sql.execute("CREATE TABLE job (name TEXT PRIMARY KEY, done_for DATE, fence BIGINT);"
-                    + "INSERT INTO job VALUES ('interest'); CREATE TABLE payment (account INT)");
+            sql.execute("CREATE TABLE payment (account INT)");
             String url = server.url() + "?user=" + server.user() + "&password=" + server.password();
             try (ChildJvm winner = ChildJvm.start(Instance.class, url, "stall")) {
                 assertThat(winner.readLine()).isEqualTo("half-way");
@@ -49,14 +48,16 @@ class NightlyJobTest {
                             .lease(Duration.ofSeconds(3))
                             .build();
                     Connection database = DriverManager.getConnection(arguments[0])) {
-                System.out.println(NightlyJob.run(lock, database, LocalDate.of(2026, 1, 1), transaction -> {
-                    try (Statement sql = transaction.createStatement()) {
+                System.out.println(NightlyJob.run(lock, LocalDate.of(2026, 1, 1), held -> {
+                    database.setAutoCommit(false);
+                    try (Statement sql = database.createStatement()) {
                         sql.execute("INSERT INTO payment VALUES (1)");
                         if (arguments[1].equals("stall")) {
                             System.out.println("half-way");
                             new CompletableFuture<>().join();
                         }
                         sql.execute("INSERT INTO payment VALUES (2)");
+                        database.commit();
                     }
                 }));
             }
