@@ -19,7 +19,7 @@ class DocsCodeTest {
     private static final Pattern JAVA_BLOCK = Pattern.compile("(?ms)^ *```java\\h*$(.*?)^ *```");
 
     @ParameterizedTest
-    @ValueSource(strings = {"README.md", "docs/recipes.md"})
+    @ValueSource(strings = {"README.md", "docs/recipes.md", "docs/once.md"})
     void everyJavaBlockStandsInACompiledSource(String page) throws IOException {
         List<List<String>> sources = sources();
         List<String> blocks = JAVA_BLOCK
@@ -31,7 +31,7 @@ class DocsCodeTest {
         assertThat(blocks).as("the java blocks of %s", page).isNotEmpty();
         assertThat(blocks)
                 .filteredOn(block -> sources.stream().noneMatch(source -> quotes(block, source)))
-                .as("blocks of %s that are in no file under lock-examples/src (see ReadmeCode, RecipesCode)", page)
+                .as("blocks of %s that are in no file under lock-examples/src (see the classes beside this one)", page)
                 .isEmpty();
     }
 
