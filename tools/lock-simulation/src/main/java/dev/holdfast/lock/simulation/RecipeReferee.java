@@ -54,7 +54,7 @@ final class RecipeReferee {
     RecipeReferee(World world) {
         this.world = world;
         this.keepFor = world.scenario.lease() * world.dice.oneOf(List.of(1, 5, 10_000));
-        this.attempts = 1 + world.dice.below(3);
+        this.attempts = world.dice.oneOf(List.of(1, 2, 3, 3));
     }
 
     String worked(String id, long askedAt) {

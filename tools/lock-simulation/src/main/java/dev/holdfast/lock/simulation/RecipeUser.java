@@ -48,7 +48,7 @@ final class RecipeUser {
                 sleep(dice.anyScale(2 * lease));
                 world.faults.tempt(client);
                 try {
-                    dice.<Runnable>oneOf(List.of(this::once, this::job, this::reserve, this::redeem))
+                    dice.<Runnable>oneOf(List.of(this::once, this::job, this::job, this::reserve, this::redeem))
                             .run();
                 } catch (Failure | LockTimeoutException expected) {
                     // The work failed, or another caller was slow.
@@ -75,7 +75,7 @@ final class RecipeUser {
     }
 
     private void job() {
-        tick += dice.below(2);
+        tick += dice.percent(40) ? 1 : 0;
         int mine = tick;
         long askedAt = world.now();
         long standBy = 40 * lease;
@@ -121,7 +121,7 @@ final class RecipeUser {
         world.note(() -> client.name + " works under " + held);
         world.faults.tempt(client);
         sleep(dice.anyScale(2 * lease));
-        if (dice.percent(25)) {
+        if (dice.percent(35)) {
             throw new Failure();
         }
     }
