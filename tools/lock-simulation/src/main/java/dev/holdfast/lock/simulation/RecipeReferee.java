@@ -57,15 +57,20 @@ final class RecipeReferee {
         this.attempts = world.dice.oneOf(List.of(1, 2, 3, 3));
     }
 
+    /** Returns the store's time, by which memos expire. It steps ahead when the lines are lost. */
+    long now() {
+        return world.server.micros() * Scheduler.MICROSECOND;
+    }
+
     String worked(String id, long askedAt) {
         for (Work earlier : works) {
             boolean known = world.scenario.calm() || earlier.answeredAt < askedAt;
             world.check(
-                    !earlier.id.equals(id) || !known || world.now() >= earlier.keptUntil,
+                    !earlier.id.equals(id) || !known || now() >= earlier.keptUntil,
                     "once",
                     () -> id + " was done again while its result was remembered");
         }
-        works.add(new Work(id, keptUntil(world.now())));
+        works.add(new Work(id, now() + keepFor));
         return Integer.toString(works.size() - 1);
     }
 
@@ -73,11 +78,11 @@ final class RecipeReferee {
         world.tally.add(Kind.ONCE_RESULT);
         Work work = works.get(Integer.parseInt(result));
         world.check(work.id.equals(id), "once", () -> id + " got another id's result");
-        work.answeredAt = Math.min(work.answeredAt, world.now());
+        work.answeredAt = Math.min(work.answeredAt, now());
         for (Work other : works) {
             boolean bothAnswered = other != work && other.id.equals(id) && other.answeredAt != Long.MAX_VALUE;
             world.check(
-                    !bothAnswered || world.now() >= Math.min(work.keptUntil, other.keptUntil),
+                    !bothAnswered || now() >= Math.min(work.keptUntil, other.keptUntil),
                     "once",
                     () -> id + " has two results");
         }
@@ -96,7 +101,7 @@ final class RecipeReferee {
 
     void succeeded(int tick) {
         world.tally.add(attemptsMade.getOrDefault(tick, 0) > 1 ? Kind.TICK_TAKEN_OVER : Kind.TICK);
-        world.check(succeededAt.put(tick, world.now()) == null, "one run a tick", () -> tick + " succeeded twice");
+        world.check(succeededAt.put(tick, now()) == null, "one run a tick", () -> tick + " succeeded twice");
     }
 
     /** Is told of a caller that gave up its stand-by early. */
@@ -114,11 +119,11 @@ final class RecipeReferee {
     }
 
     void reserved(String ticket, long askedAt) {
-        Seat next = new Seat(ticket, keptUntil(askedAt));
+        Seat next = new Seat(ticket, askedAt + keepFor);
         for (Seat seat : seats) {
             // Its answer may have been so late that the other came after its end.
             world.check(
-                    seat.sold || world.now() >= Math.min(seat.keptUntil, next.keptUntil),
+                    seat.sold || now() >= Math.min(seat.keptUntil, next.keptUntil),
                     "one ticket",
                     () -> "the seat has two tickets");
         }
@@ -134,11 +139,6 @@ final class RecipeReferee {
 
     void refused(Seat seat) {
         boolean mayBeSpent = world.scenario.calm() ? seat.sold : seat.uses > 1;
-        world.check(mayBeSpent || world.now() >= seat.keptUntil, "one ticket", () -> "a good ticket was refused");
-    }
-
-    /** The store counts in microseconds. */
-    private long keptUntil(long from) {
-        return from + keepFor - Scheduler.MICROSECOND;
+        world.check(mayBeSpent || now() >= seat.keptUntil, "one ticket", () -> "a good ticket was refused");
     }
 }

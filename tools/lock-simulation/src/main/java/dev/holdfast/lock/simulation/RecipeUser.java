@@ -66,7 +66,7 @@ final class RecipeUser {
 
     private void once() {
         String id = "id" + dice.below(2);
-        long askedAt = world.now();
+        long askedAt = referee.now();
         String result = Once.of(client.lock, Duration.ofNanos(referee.keepFor)).run(id, waiting(), held -> {
             work(held);
             return referee.worked(id, askedAt);
@@ -77,7 +77,7 @@ final class RecipeUser {
     private void job() {
         tick += dice.percent(40) ? 1 : 0;
         int mine = tick;
-        long askedAt = world.now();
+        long askedAt = referee.now();
         long standBy = 40 * lease;
         boolean ran = ScheduledJob.of(client.lock, "job")
                 .attempts(referee.attempts)
@@ -87,13 +87,13 @@ final class RecipeUser {
                 });
         if (ran) {
             referee.succeeded(mine);
-        } else if (world.now() - askedAt < client.trueSpan(standBy) - lease) {
+        } else if (referee.now() - askedAt < client.trueSpan(standBy) - lease) {
             referee.skipped(mine);
         }
     }
 
     private void reserve() {
-        long askedAt = world.now();
+        long askedAt = referee.now();
         Reservations.of(client.lock)
                 .reserve(SEAT, Duration.ofNanos(referee.keepFor))
                 .ifPresent(ticket -> referee.reserved(ticket, askedAt));
@@ -120,7 +120,11 @@ final class RecipeUser {
     private void work(LockHandle held) {
         world.note(() -> client.name + " works under " + held);
         world.faults.tempt(client);
-        sleep(dice.anyScale(2 * lease));
+        if (world.scenario.forgetful() && dice.percent(50)) { // which gives the key two holders, if another waits
+            world.tally.add(Tally.Kind.DATA_LOSS);
+            world.server.loseData();
+        }
+        sleep(dice.percent(50) ? dice.upTo(lease / 2) : dice.anyScale(2 * lease));
         if (dice.percent(35)) {
             throw new Failure();
         }

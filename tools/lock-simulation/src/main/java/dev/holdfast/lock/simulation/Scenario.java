@@ -78,7 +78,7 @@ record Scenario(
                 storm && dice.percent(60) ? dice.below(40) : 0,
                 storm && dice.percent(70) ? dice.below(40) : 0,
                 storm && dice.percent(80) ? dice.below(25) : 0,
-                storm && dice.percent(30),
+                storm && dice.percent(recipes ? 60 : 30),
                 storm && !recipes && dice.percent(35),
                 !recipes && dice.percent(2),
                 dice.percent(30) ? 90 : 30,
