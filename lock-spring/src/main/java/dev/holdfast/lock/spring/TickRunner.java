@@ -61,6 +61,8 @@ final class TickRunner {
         final Body body;
         final boolean afterFailure;
         boolean began;
+        /** The work is done, so this instance never repeats it, even if that could not be noted. */
+        boolean returned;
 
         Attempt(Tick tick, Body body, boolean afterFailure) {
             this.tick = tick;
@@ -72,13 +74,14 @@ final class TickRunner {
             began = true;
             try {
                 CurrentLock.run(held, current -> body.run());
+                returned = true;
             } catch (Throwable failure) {
                 throw new Thrown(failure);
             }
         }
     }
 
-    private record Failed(Tick tick, Throwable failure) {}
+    private record Failed(Attempt attempt, Throwable failure) {}
 
     TickRunner(TickedMethod method) {
         this.method = method;
@@ -91,7 +94,10 @@ final class TickRunner {
                     + ": its caller has a transaction, which could roll back after the run has been noted");
         }
         Failed earlier = (Failed) invocation.getUserAttribute(FAILED);
-        Attempt attempt = new Attempt(earlier == null ? method.tick() : earlier.tick, body, false);
+        if (earlier != null && earlier.attempt.returned) {
+            throw earlier.failure;
+        }
+        Attempt attempt = new Attempt(earlier == null ? method.tick() : earlier.attempt.tick, body, false);
         boolean ran = false;
         try {
             ran = make(attempt, Duration.ZERO);
@@ -100,7 +106,7 @@ final class TickRunner {
             }
         } catch (Throwable failure) {
             if (attempt.began || !isPassing(failure)) {
-                invocation.setUserAttribute(FAILED, new Failed(attempt.tick, failure));
+                invocation.setUserAttribute(FAILED, new Failed(attempt, failure));
                 tryAgain(attempt);
                 throw failure;
             }
@@ -128,7 +134,7 @@ final class TickRunner {
     }
 
     private void tryAgain(Attempt failed) {
-        if (failed.began && method.attempts > 1) {
+        if (failed.began && !failed.returned && method.attempts > 1) {
             standBy(new Attempt(failed.tick, failed.body, true));
         }
     }

@@ -94,6 +94,19 @@ class OncePerTickTest {
         }
     }
 
+    @EnableRetry(order = 0)
+    static class RetriedWithAttempts {
+        @Autowired
+        private Runnable work;
+
+        @Scheduled(cron = "@daily")
+        @OncePerTick(name = "report", attempts = 3)
+        @Retryable(backoff = @Backoff(1))
+        public void report() {
+            work.run();
+        }
+    }
+
     @EnableTransactionManagement
     static class Booking {
         @Autowired
@@ -219,6 +232,38 @@ class OncePerTickTest {
         assertThatThrownBy(start(Retried.class, Clock.systemUTC(), this::failTwice)::report)
                 .hasMessage("run 1");
         assertThat(runs).hasValue(1);
+    }
+
+    @Test
+    void workThatEndedAfterALossIsNotRepeatedByItsOwnInstance() {
+        Daily job = daily(ZERO, this::loseTheHold);
+
+        assertThatThrownBy(job::report).isInstanceOf(LockLostException.class);
+
+        awaitNoStandBy();
+        assertThat(runs).hasValue(1);
+    }
+
+    @Test
+    void workThatEndedAfterALossIsNotRepeatedByARetry() {
+        RetriedWithAttempts job =
+                start(RetriedWithAttempts.class, Clock.fixed(NOON, ZoneOffset.UTC), this::loseTheHold);
+
+        assertThatThrownBy(job::report).isInstanceOf(LockLostException.class);
+
+        awaitNoStandBy();
+        assertThat(runs).hasValue(1);
+    }
+
+    private void loseTheHold() {
+        runs.incrementAndGet();
+        store.loseHold(KEY);
+    }
+
+    private static void awaitNoStandBy() {
+        await().atMost(LONG)
+                .until(() -> Thread.getAllStackTraces().keySet().stream()
+                        .noneMatch(thread -> thread.getName().startsWith("holdfast-stand-by")));
     }
 
     @Test
