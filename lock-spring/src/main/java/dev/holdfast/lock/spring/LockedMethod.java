@@ -58,6 +58,10 @@ final class LockedMethod {
             warnings.warn("it returns " + result + ". Work that is still running inside that result is not locked");
         }
         OncePerTick once = LockAnnotations.tickOf(method);
+        if (once != null && LockAnnotations.of(method, type).stream().anyMatch(WithLock::skipIfHeld)) {
+            throw new IllegalArgumentException(
+                    "a @WithLock on it or its class has skipIfHeld, so a tick that was skipped would count as a success");
+        }
         this.ticks = once == null ? null : jobs.add(new TickedMethod(once, method, beans, locks), type);
     }
 

@@ -63,6 +63,13 @@ class OncePerTickChecksTest {
         public void run() {}
     }
 
+    static class Skipping {
+        @Scheduled(cron = "@hourly")
+        @OncePerTick(name = "a")
+        @WithLock(key = "'a'", skipIfHeld = true)
+        public void run() {}
+    }
+
     static class Sound {
         @Scheduled(cron = "@hourly")
         @OncePerTick(name = "a")
@@ -77,6 +84,7 @@ class OncePerTickChecksTest {
                 Arguments.of(NoAttempts.class, "attempts is 0"),
                 Arguments.of(Twins.class, "is also that of"),
                 Arguments.of(Callback.class, "without the proxy"),
+                Arguments.of(Skipping.class, "skipIfHeld"),
                 Arguments.of(OneOff.class, "needs a cron"));
     }
 
