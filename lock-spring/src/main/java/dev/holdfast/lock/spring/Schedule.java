@@ -8,8 +8,8 @@ import java.util.Collection;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Objects;
-import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.UnaryOperator;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.format.annotation.DurationFormat;
 import org.springframework.format.datetime.standard.DurationFormatterUtils;
@@ -116,10 +116,10 @@ interface Schedule {
             return latest;
         }
 
-        /** Returns whether it names this minute in the hours before and after too, so that a repeated hour is two. */
+        /** Returns whether it names this minute in every hour, so that a repeated hour is two. */
         private boolean isHourly(ZonedDateTime time) {
-            return List.of(1, -1).stream()
-                    .map(hours -> time.toLocalDateTime().withHour(Math.floorMod(time.getHour() + hours, 24)))
+            return IntStream.range(0, 24)
+                    .mapToObj(time.toLocalDateTime()::withHour)
                     .allMatch(other -> other.equals(expression.next(other.minusNanos(1))));
         }
     }
@@ -128,20 +128,29 @@ interface Schedule {
     final class Slots implements Schedule {
         private final long length;
         private final boolean fixedRate;
-        private final AtomicReference<@Nullable Long> first = new AtomicReference<>();
+        private long origin;
+        /** From the origin to the last call, or negative before the first. */
+        private long periods = -1;
 
         Slots(long length, boolean fixedRate) {
             this.length = length;
             this.fixedRate = fixedRate;
         }
 
-        /** A rate is counted from its first call, or calls near a slot's edge would fall now on one side, now on the other. */
+        /**
+         * A rate is counted from one of its calls, or calls near a slot's edge would fall now on one side, now on the other. If
+         * that call was late, they can do so too. So the count begins anew when two fall in one period.
+         */
         @Override
-        public Tick tickAt(ZonedDateTime now) {
+        public synchronized Tick tickAt(ZonedDateTime now) {
             long millis = now.toInstant().toEpochMilli();
-            long origin =
-                    fixedRate ? Objects.requireNonNullElse(first.compareAndExchange(null, millis), millis) : millis;
-            long periods = Math.floorDiv(millis - origin + length / 10, length);
+            long counted = Math.floorDiv(millis - origin + length / 10, length);
+            if (fixedRate && periods >= 0 && counted > periods) {
+                periods = counted;
+            } else {
+                origin = millis;
+                periods = 0;
+            }
             return new Tick(
                     Instant.ofEpochMilli((origin / length + periods) * length),
                     Instant.ofEpochMilli(origin + (periods + 1) * length),

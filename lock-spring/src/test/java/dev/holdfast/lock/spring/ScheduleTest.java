@@ -58,6 +58,11 @@ class ScheduleTest {
     }
 
     @Test
+    void repeatedTimeOfDayIsOneTickThoughTheHoursBesideItAreNamed() {
+        assertThat(ticksOfADay("0 30 1-3 * * *", "2027-10-31")).hasSize(3);
+    }
+
+    @Test
     void rareTickIsFoundAndAScheduleThatIsOffHasNone() {
         Instant now = Instant.parse("2027-06-01T00:00:00Z");
         assertThat(tick(schedule(Map.of("cron", "0 0 0 29 2 *")), now)).isEqualTo("2024-02-29T00:00:00Z");
@@ -73,6 +78,19 @@ class ScheduleTest {
             Instant slot = edge.plusSeconds(60L * i);
             assertThat(tick(schedule, slot.plusMillis(i % 2 == 0 ? 3 : -3))).isEqualTo(slot);
         }
+    }
+
+    /** On a scheduler of one thread, another job delays each call, and the first most of all. */
+    @Test
+    void rateWhoseFirstCallWasLateLosesNoTick() {
+        Schedule schedule = schedule(Map.of("fixedRateString", "1m"));
+        Instant start = Instant.parse("2027-01-01T00:00:20Z");
+        Set<Instant> ticks = new TreeSet<>();
+        for (int i = 0; i < 20; i++) {
+            int late = i == 0 ? 10 : i % 2 == 0 ? 5 : 3;
+            ticks.add(tick(schedule, start.plusSeconds(60L * i + late)));
+        }
+        assertThat(ticks).hasSize(20);
     }
 
     @ParameterizedTest
