@@ -5,27 +5,33 @@ import dev.holdfast.lock.LockLostException;
 import dev.holdfast.lock.spi.Threads;
 import java.time.Duration;
 import java.util.Optional;
-import net.javacrumbs.shedlock.core.AbstractSimpleLock;
+import net.javacrumbs.shedlock.core.ClockProvider;
 import net.javacrumbs.shedlock.core.LockConfiguration;
 import net.javacrumbs.shedlock.core.LockProvider;
 import net.javacrumbs.shedlock.core.SimpleLock;
 import org.jspecify.annotations.Nullable;
 
-/** One task's hold, and during a migration its lock from the old provider. An extension makes a new one over both. */
-final class TaskLock extends AbstractSimpleLock {
+/**
+ * One task's hold, and during a migration its lock from the old provider. An extension makes a new one over both. Unlike
+ * ShedLock's own locks it can be unlocked after an extension was refused, since only one of the two may have been lost.
+ */
+final class TaskLock implements SimpleLock {
     /** The memo that says that a lock's minimum has not passed. Its first field is its format's version. */
     private static final String RESTING = "1 lockAtLeastFor";
 
     private static final Duration SHORTEST = Duration.ofMillis(1);
     private static final Duration LONGEST = Duration.ofDays(365);
 
+    private final LockConfiguration current;
     private final LockHandle held;
     private final boolean hasMemos;
-    private final @Nullable SimpleLock old;
     private final long since = System.nanoTime();
+    private @Nullable SimpleLock old;
+    private boolean oldRefused;
+    private boolean ended;
 
     private TaskLock(LockConfiguration terms, LockHandle held, boolean hasMemos, @Nullable SimpleLock old) {
-        super(terms);
+        this.current = terms;
         this.held = held;
         this.hasMemos = hasMemos;
         this.old = old;
@@ -67,8 +73,10 @@ final class TaskLock extends AbstractSimpleLock {
 
     /** A lock that was lost is unlocked in silence, as ShedLock's own are. Holdfast has logged the loss. */
     @Override
-    protected void doUnlock() {
-        Duration left = lockConfiguration.getLockAtLeastFor().minusNanos(System.nanoTime() - since);
+    public void unlock() {
+        checkNotEnded();
+        ended = true;
+        Duration left = current.getLockAtLeastFor().minusNanos(System.nanoTime() - since);
         if (hasMemos || left.compareTo(SHORTEST) < 0) {
             release(held, old);
             return;
@@ -82,13 +90,22 @@ final class TaskLock extends AbstractSimpleLock {
     }
 
     @Override
-    protected Optional<SimpleLock> doExtend(LockConfiguration terms) {
+    public Optional<SimpleLock> extend(Duration atMost, Duration atLeast) {
+        checkNotEnded();
+        Optional<SimpleLock> next = oldRefused
+                ? Optional.empty()
+                : extendTo(new LockConfiguration(ClockProvider.now(), current.getName(), atMost, atLeast));
+        ended = next.isPresent();
+        return next;
+    }
+
+    private Optional<SimpleLock> extendTo(LockConfiguration terms) {
         try {
             held.confirm();
             held.extend(limit(terms));
             if (hasMemos && hasMinimum(terms)) {
                 held.keepMemo(RESTING, within(terms.getLockAtLeastFor()));
-            } else if (hasMemos && hasMinimum(lockConfiguration)) {
+            } else if (hasMemos && hasMinimum(current)) {
                 held.clearMemo();
             }
         } catch (LockLostException lost) {
@@ -99,7 +116,16 @@ final class TaskLock extends AbstractSimpleLock {
         }
         // It comes last, since the old lock is of no use once it has been asked.
         Optional<SimpleLock> extended = old.extend(terms.getLockAtMostFor(), terms.getLockAtLeastFor());
+        old = null;
+        oldRefused = extended.isEmpty();
         return extended.map(next -> new TaskLock(terms, held, hasMemos, next));
+    }
+
+    private void checkNotEnded() {
+        if (ended) {
+            throw new IllegalStateException(
+                    "The lock " + current.getName() + " was unlocked, or replaced by an extension");
+        }
     }
 
     private static void release(LockHandle held, @Nullable SimpleLock old) {

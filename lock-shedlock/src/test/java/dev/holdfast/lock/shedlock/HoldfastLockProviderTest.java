@@ -4,14 +4,17 @@ import static java.time.Duration.ZERO;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.assertj.core.api.Assertions.catchThrowable;
 
 import dev.holdfast.lock.DistributedLock;
 import dev.holdfast.lock.LockStoreException;
 import dev.holdfast.lock.testkit.fake.FakeLockStore;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.atomic.AtomicInteger;
+import net.javacrumbs.shedlock.core.DefaultLockingTaskExecutor;
 import net.javacrumbs.shedlock.core.LockAssert;
 import net.javacrumbs.shedlock.core.LockConfiguration;
 import net.javacrumbs.shedlock.core.LockExtender;
@@ -118,6 +121,27 @@ class HoldfastLockProviderTest {
                 HoldfastLockProvider.of(store.newClient(builder -> builder.storeTimeout(Duration.ofMillis(50))));
         store.stall();
         assertThatThrownBy(() -> impatient.lock(terms(HOUR, ZERO))).isInstanceOf(LockStoreException.class);
+    }
+
+    @Test
+    void taskWhoseExtensionIsRefusedFreesTheLockThatItStillHasWhenItEnds() {
+        try (FakeLockStore oldStore = new FakeLockStore()) {
+            LockProvider old = HoldfastLockProvider.of(oldStore.newClient());
+            LockProvider both = HoldfastLockProvider.of(client).alsoTaking(old);
+            for (FakeLockStore losing : List.of(store, oldStore)) {
+                Runnable task = () -> {
+                    losing.loseHold("report");
+                    LockExtender.extendActiveLock(HOUR, ZERO);
+                };
+
+                Throwable thrown = catchThrowable(
+                        () -> new DefaultLockingTaskExecutor(both).executeWithLock(task, terms(HOUR, ZERO)));
+
+                assertThat(isFree()).isTrue();
+                old.lock(terms(HOUR, ZERO)).orElseThrow().unlock();
+                assertThat(thrown).isInstanceOf(LockExtender.LockCanNotBeExtendedException.class);
+            }
+        }
     }
 
     @Test
