@@ -14,6 +14,7 @@ import org.slf4j.LoggerFactory;
 final class Memos {
     static final Duration LONGEST = Duration.ofDays(365);
 
+    private static final long MILLIS_AFTER_REFUSAL = 100;
     private static final Logger LOG = LoggerFactory.getLogger(Memos.class);
 
     private Memos() {}
@@ -46,8 +47,23 @@ final class Memos {
         });
     }
 
+    /**
+     * Is {@link #store} for the note that work has been done, which outlasts a refusal too. A full store has room again
+     * later, and would then let the next holder repeat the work.
+     */
+    static void storeDone(Runnable write) {
+        repeat(true, () -> {
+            write.run();
+            return true;
+        });
+    }
+
     /** Repeats a memo's write through outages and interrupts, until it is stored or refused, or its hold is lost. */
     static boolean insist(BooleanSupplier write) {
+        return repeat(false, write);
+    }
+
+    private static boolean repeat(boolean throughRefusals, BooleanSupplier write) {
         boolean interrupted = Thread.interrupted();
         try {
             for (boolean told = false; ; ) {
@@ -56,11 +72,16 @@ final class Memos {
                 } catch (LockInterruptedException e) {
                     interrupted |= Thread.interrupted();
                 } catch (LockStoreException e) {
-                    if (isFinal(e)) {
+                    if (isFinal(e) && !throughRefusals) {
                         throw e;
                     } else if (!told) {
                         told = true;
                         LOG.warn("{}. It is tried again for as long as the key is held", e.getMessage());
+                    }
+                    try {
+                        Thread.sleep(isFinal(e) ? MILLIS_AFTER_REFUSAL : 0);
+                    } catch (InterruptedException again) {
+                        interrupted = true;
                     }
                 }
             }

@@ -52,12 +52,12 @@ public final class Once {
      * id take turns, under the key {@code holdfast:once:<id>}. A failure is not remembered.
      *
      * <p>A result may be null, or well-formed text of up to 16,382 UTF-8 bytes. Any other is returned to this caller, and
-     * counts as done.
+     * counts as done. While the store is away or refuses the result, the call keeps the key and tries again.
      *
      * @param wait how long to wait for a caller who is at work
      * @throws dev.holdfast.lock.LockTimeoutException if that one is still at work
      * @throws dev.holdfast.lock.LockLostException if the work may have run, and its result may not have been remembered
-     * @throws LockException itself, if the work was done but its result could not be remembered
+     * @throws LockException itself, if an earlier caller did the work, and its result was not fit to be stored
      */
     public <E extends Exception> @Nullable String run(String id, Duration wait, LockedWork<@Nullable String, E> work)
             throws E {
@@ -79,9 +79,9 @@ public final class Once {
 
     private void remember(LockRequest request, LockHandle held, @Nullable String result) {
         try {
-            Memos.store(() -> held.keepMemo(result == null ? NULL : RESULT + result, keepFor));
+            Memos.storeDone(() -> held.keepMemo(result == null ? NULL : RESULT + result, keepFor));
         } catch (IllegalArgumentException unfit) {
-            Memos.store(() -> held.keepMemo(UNSTORED, keepFor));
+            Memos.storeDone(() -> held.keepMemo(UNSTORED, keepFor));
             LOG.warn("The result for {} is too long or not well-formed, so later callers get an exception", request);
         }
     }

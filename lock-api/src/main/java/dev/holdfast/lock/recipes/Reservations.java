@@ -133,7 +133,7 @@ public final class Reservations {
                 }
                 throw failure;
             }
-            Memos.store(held::clearMemo);
+            Memos.storeDone(held::clearMemo);
             return result;
         });
     }

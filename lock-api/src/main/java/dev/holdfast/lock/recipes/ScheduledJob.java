@@ -233,7 +233,8 @@ public final class ScheduledJob {
             }
             throw failure;
         }
-        keep(held, run.succeeded(NANOSECONDS.toMillis(System.nanoTime() - start)));
+        JobMemo done = run.succeeded(NANOSECONDS.toMillis(System.nanoTime() - start));
+        Memos.storeDone(() -> held.keepMemo(done.text(), Memos.LONGEST));
     }
 
     private static void keep(LockHandle held, JobMemo run) {

@@ -8,12 +8,16 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.holdfast.lock.DistributedLock;
 import dev.holdfast.lock.LockHandle;
+import dev.holdfast.lock.recipes.Once;
+import dev.holdfast.lock.recipes.ScheduledJob;
 import dev.holdfast.lock.spi.MemoStore;
 import dev.holdfast.lock.spi.RefusedException;
 import dev.holdfast.lock.testkit.FaultRelay;
 import dev.holdfast.lock.testkit.servers.RedisServer;
 import io.lettuce.core.api.sync.RedisCommands;
 import java.time.Duration;
+import java.time.Instant;
+import java.util.concurrent.CompletableFuture;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
@@ -71,6 +75,38 @@ class RedisMemosTest {
         assertThatThrownBy(() -> held.keepMemo("x", DAY))
                 .hasMessageContaining("OOM")
                 .hasCauseInstanceOf(RefusedException.class);
+    }
+
+    @Test
+    void workIsNotDoneAgainBecauseTheServerWasFullForAWhileAfterIt() {
+        Once once = Once.of(lock, DAY);
+        CompletableFuture<String> first = CompletableFuture.supplyAsync(
+                () -> once.run("payout", WAIT, held -> fillServer()), task -> new Thread(task).start());
+        makeRoomOnceAWriteWasRefused();
+
+        assertThat(once.run("payout", WAIT, held -> "paid again")).isEqualTo("paid");
+        assertThat(get(first)).isEqualTo("paid");
+    }
+
+    @Test
+    void tickIsNotRunAgainBecauseTheServerWasFullForAWhileAfterIt() {
+        ScheduledJob job = ScheduledJob.of(lock, "payouts").attempts(2);
+        CompletableFuture<Boolean> first = CompletableFuture.supplyAsync(
+                () -> job.runOnce(Instant.EPOCH, WAIT, held -> fillServer()), task -> new Thread(task).start());
+        makeRoomOnceAWriteWasRefused();
+
+        assertThat(job.runOnce(Instant.EPOCH, WAIT, held -> {})).isFalse();
+        assertThat(get(first)).isTrue();
+    }
+
+    private String fillServer() {
+        server.call(redis -> redis.configSet("maxmemory", "1"));
+        return "paid";
+    }
+
+    private void makeRoomOnceAWriteWasRefused() {
+        until(() -> server.call(redis -> redis.info("errorstats")).contains("errorstat_OOM"));
+        server.call(redis -> redis.configSet("maxmemory", "0"));
     }
 
     @Test
