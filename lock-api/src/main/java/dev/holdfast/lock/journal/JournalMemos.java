@@ -29,9 +29,12 @@ final class JournalMemos implements MemoStore {
         return call(() -> memos.swap(Journal.Key.of(settings.namespace(), key), swap, settings.patience()));
     }
 
-    /** What piled up in an outage is dropped, since its callers have gone. */
+    /**
+     * A request that has waited half of the store timeout is dropped. Were it made later, a long queue would answer only
+     * callers who have gone, and their retries would keep it that long.
+     */
     private <T> CompletableFuture<T> call(Callable<T> call) {
-        long stale = runner.nanoTime() + settings.patience().toNanos();
+        long stale = runner.nanoTime() + settings.storeTimeout().toNanos() / 2;
         Callable<T> ifFresh = () -> {
             if (runner.nanoTime() - stale > 0) {
                 throw new TimeoutException("earlier requests about memos have not been answered");
