@@ -6,7 +6,7 @@ import dev.holdfast.lock.LockStoreException;
 import dev.holdfast.lock.spi.Arguments;
 import dev.holdfast.lock.spi.RefusedException;
 import java.time.Duration;
-import java.util.function.BooleanSupplier;
+import java.util.function.Supplier;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -39,7 +39,7 @@ final class Memos {
         return time;
     }
 
-    /** Is {@link #insist(BooleanSupplier)} for a write with no answer. */
+    /** Is {@link #insist(Supplier)} for a write with no answer. */
     static void store(Runnable write) {
         insist(() -> {
             write.run();
@@ -58,17 +58,17 @@ final class Memos {
         });
     }
 
-    /** Repeats a memo's write through outages and interrupts, until it is stored or refused, or its hold is lost. */
-    static boolean insist(BooleanSupplier write) {
+    /** Repeats a use of a memo through outages and interrupts, until it is answered or refused, or its hold is lost. */
+    static <T> T insist(Supplier<T> write) {
         return repeat(false, write);
     }
 
-    private static boolean repeat(boolean throughRefusals, BooleanSupplier write) {
+    private static <T> T repeat(boolean throughRefusals, Supplier<T> write) {
         boolean interrupted = Thread.interrupted();
         try {
             for (boolean told = false; ; ) {
                 try {
-                    return write.getAsBoolean();
+                    return write.get();
                 } catch (LockInterruptedException e) {
                     interrupted |= Thread.interrupted();
                 } catch (LockStoreException e) {

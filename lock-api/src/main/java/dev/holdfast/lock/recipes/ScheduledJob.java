@@ -132,7 +132,7 @@ public final class ScheduledJob {
             return false;
         }
         try {
-            JobMemo last = JobMemo.parse(key, held.memo());
+            JobMemo last = JobMemo.parse(key, Memos.insist(held::memo));
             if (isOver(millis, last)) {
                 return false;
             }

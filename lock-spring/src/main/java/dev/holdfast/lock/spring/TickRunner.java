@@ -1,6 +1,7 @@
 package dev.holdfast.lock.spring;
 
 import dev.holdfast.lock.LockHandle;
+import dev.holdfast.lock.LockLostException;
 import dev.holdfast.lock.LockStoreException;
 import dev.holdfast.lock.LockTimeoutException;
 import dev.holdfast.lock.recipes.ScheduledJob;
@@ -130,6 +131,7 @@ final class TickRunner {
 
     private static boolean isPassing(Throwable failure) {
         return failure instanceof LockTimeoutException
+                || failure instanceof LockLostException
                 || (failure instanceof LockStoreException && !(failure.getCause() instanceof RefusedException));
     }
 

@@ -14,12 +14,14 @@ import dev.holdfast.lock.Owner;
 import dev.holdfast.lock.recipes.ScheduledJob;
 import dev.holdfast.lock.recipes.ScheduledJob.State;
 import java.io.IOException;
+import java.lang.reflect.Proxy;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 
@@ -131,6 +133,24 @@ class ScheduledJobTest {
                 ScheduledJob.of(store.newClient(builder -> builder.storeTimeout(Duration.ofMillis(50))), "report");
         assertThatThrownBy(() -> job.runOnce(TICK, Duration.ofMillis(100), held -> {}))
                 .isInstanceOf(LockStoreException.class);
+    }
+
+    @Test
+    void standByKeepsItsTickThroughAnOutageJustAfterItsGrant() {
+        DistributedLock client = store.newClient(builder -> builder.storeTimeout(Duration.ofMillis(50)));
+        DistributedLock unlucky = (DistributedLock) Proxy.newProxyInstance(
+                getClass().getClassLoader(), new Class<?>[] {DistributedLock.class}, (proxy, method, arguments) -> {
+                    Object result = method.invoke(client, arguments);
+                    if (result instanceof LockHandle) {
+                        store.stall();
+                        CompletableFuture.delayedExecutor(400, TimeUnit.MILLISECONDS)
+                                .execute(store::resume);
+                    }
+                    return result;
+                });
+
+        assertThat(ScheduledJob.of(unlucky, "report").runOnce(TICK, WAIT, held -> {}))
+                .isTrue();
     }
 
     @Test
