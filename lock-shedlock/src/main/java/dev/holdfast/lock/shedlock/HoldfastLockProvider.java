@@ -47,7 +47,7 @@ public final class HoldfastLockProvider implements ExtensibleLockProvider {
     @Override
     public Optional<SimpleLock> lock(LockConfiguration terms) {
         LockRequest request = LockRequest.exclusive(terms.getName())
-                .holdAtMost(TaskLock.limit(terms))
+                .holdAtMost(TaskLock.LONGEST)
                 .nonReentrant();
         return lock.tryAcquire(request, Duration.ZERO).flatMap(held -> TaskLock.begin(terms, held, old));
     }

@@ -20,7 +20,7 @@ final class TaskLock implements SimpleLock {
     private static final String RESTING = "1 lockAtLeastFor";
 
     private static final Duration SHORTEST = Duration.ofMillis(1);
-    private static final Duration LONGEST = Duration.ofDays(365);
+    static final Duration LONGEST = Duration.ofDays(365);
 
     private final LockConfiguration current;
     private final LockHandle held;
@@ -57,7 +57,7 @@ final class TaskLock implements SimpleLock {
             if (hasMemos && hasMinimum(terms)) {
                 held.keepMemo(RESTING, within(terms.getLockAtLeastFor()));
             }
-            held.ensureHeld(); // the old provider may have taken its time
+            held.extend(limit(terms)); // which counts from now, and throws if the hold has been lost meanwhile
             begun = new TaskLock(terms, held, hasMemos, old);
             return Optional.of(begun);
         } finally {
@@ -67,7 +67,7 @@ final class TaskLock implements SimpleLock {
         }
     }
 
-    static Duration limit(LockConfiguration terms) {
+    private static Duration limit(LockConfiguration terms) {
         return within(terms.getLockAtMostFor());
     }
 

@@ -116,6 +116,17 @@ class HoldfastLockProviderTest {
     }
 
     @Test
+    void limitThatIsShorterThanTakingTheLockStillGivesOne() {
+        LockProvider slow = HoldfastLockProvider.of(client).alsoTaking(unused -> {
+            store.advance(Duration.ofSeconds(1));
+            return Optional.of(() -> {});
+        });
+        assertThat(slow.lock(terms(Duration.ofMillis(2), ZERO))).isPresent();
+        store.advance(Duration.ofMillis(2));
+        assertThat(isFree()).isTrue();
+    }
+
+    @Test
     void outageIsNotABusyLock() {
         LockProvider impatient =
                 HoldfastLockProvider.of(store.newClient(builder -> builder.storeTimeout(Duration.ofMillis(50))));
