@@ -29,6 +29,7 @@ import org.jspecify.annotations.Nullable;
 final class Schema {
     private static final Set<Integer> NARROW = Set.of(Types.TINYINT, Types.SMALLINT, Types.INTEGER, Types.REAL);
     private static final int LONG_ENOUGH = 1_000_000;
+    private static final int LONGEST_MEMO = 16_500;
 
     enum Kind {
         LINE("holdfast_lock", "lock", "id, namespace, lock_key, version, busy_until, base, claims, journal", 4),
@@ -150,6 +151,9 @@ final class Schema {
                     throw new RefusedException(what + "tokens and times need BIGINT. " + advice(dialect), null);
                 }
                 int size = columns.getPrecision(i);
+                if (column.equals("memo") && size > 0 && size < LONGEST_MEMO) {
+                    throw new RefusedException(what + "it would cut or refuse a long text. " + advice(dialect), null);
+                }
                 if ((column.equals("claims") || column.equals("journal")) && size > 0 && size < LONG_ENOUGH) {
                     warnings.add(what + "a long line will fail, or lose claims. Give it the type in " + file(dialect));
                 }

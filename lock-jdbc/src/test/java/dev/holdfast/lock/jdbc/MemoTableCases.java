@@ -93,6 +93,13 @@ interface MemoTableCases {
     }
 
     @Test
+    default void tableThatWouldCutAMemoIsRefused() throws Exception {
+        LockHandle held = withTableMadeByHand(ddl -> ddl.replaceFirst(" memo  +\\S+", " memo VARCHAR(255)"))
+                .acquire(KEY, WAIT);
+        assertThatThrownBy(held::memo).hasMessageContaining("too small").hasCauseInstanceOf(RefusedException.class);
+    }
+
+    @Test
     default void memoThatAnotherSessionHasLockedHurtsOnlyItsKey() throws SQLException {
         DistributedLock lock = bench().lock(false);
         LockHandle blocked = lock.acquire(KEY, WAIT);
