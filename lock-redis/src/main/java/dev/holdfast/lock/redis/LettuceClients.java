@@ -32,6 +32,7 @@ final class LettuceClients {
     static ClientResources newResources(Threads threads) {
         return ClientResources.builder()
                 .threadFactoryProvider(threads::factory)
+                .addressResolverGroup(NameLookups.unshared())
                 .ioThreadPoolSize(THREADS)
                 .computationThreadPoolSize(THREADS)
                 .build();

@@ -17,11 +17,16 @@ import io.lettuce.core.RedisClient;
 import io.lettuce.core.RedisURI;
 import io.lettuce.core.event.command.CommandListener;
 import io.lettuce.core.event.command.CommandStartedEvent;
+import io.lettuce.core.resource.DefaultClientResources;
 import io.lettuce.core.resource.NettyCustomizer;
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelHandlerContext;
 import io.netty.channel.ChannelInboundHandlerAdapter;
+import io.netty.resolver.dns.DnsAddressResolverGroup;
+import io.netty.util.concurrent.GlobalEventExecutor;
+import java.lang.reflect.Field;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -130,6 +135,21 @@ class ThrowingTest {
         assertThatThrownBy(() -> get(free)).hasRootCause(error);
         assertThatThrownBy(() -> get(taken)).hasRootCause(error);
         assertThat(get(store.join(new Asked("c.2", "taken")))).isInstanceOf(Standing.Waiting.class);
+    }
+
+    /** An Error inside a lookup leaves it unfinished, and Netty has every later lookup of that name wait for it. */
+    @Test
+    void lookupThatNeverEndsInAnotherClientHoldsUpNoConnection() throws ReflectiveOperationException {
+        String host = "LocalHost"; // no other test spells it so
+        Field lookups = DnsAddressResolverGroup.class.getDeclaredField("resolvesInProgress");
+        lookups.setAccessible(true);
+        Object shared = lookups.get(DefaultClientResources.DEFAULT_ADDRESS_RESOLVER_GROUP);
+        Map.class
+                .getMethod("put", Object.class, Object.class)
+                .invoke(shared, host, GlobalEventExecutor.INSTANCE.newPromise());
+
+        LockStore store = bench.store(RedisBackend.of("redis://" + host + ":" + redis.port()));
+        assertThat(get(store.join(new Asked("c.1", "k")))).isInstanceOf(Standing.Granted.class);
     }
 
     @Test
