@@ -14,6 +14,7 @@ import dev.holdfast.lock.spi.Arguments;
 import dev.holdfast.lock.spi.Claim;
 import java.time.Duration;
 import java.time.Instant;
+import java.time.temporal.ChronoUnit;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -264,7 +265,7 @@ public final class ScheduledJob {
     }
 
     private static long millisOf(Instant tick) {
-        if (Arguments.present("tick", tick).getNano() % 1_000_000 != 0
+        if (!Arguments.present("tick", tick).truncatedTo(ChronoUnit.MILLIS).equals(tick)
                 || tick.isBefore(Instant.EPOCH)
                 || tick.isAfter(LAST_TICK)) {
             throw new IllegalArgumentException(

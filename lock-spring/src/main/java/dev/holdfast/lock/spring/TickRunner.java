@@ -52,6 +52,7 @@ final class TickRunner {
         }
 
         @Override
+        @SuppressWarnings("OverrideThrowableToString") // the record of the run must not name this wrapper
         public String toString() {
             return failure.toString();
         }

@@ -7,6 +7,7 @@ import dev.holdfast.lock.spi.RefusedException;
 import java.lang.reflect.Method;
 import java.time.Clock;
 import java.time.Duration;
+import java.time.ZoneId;
 import java.time.ZonedDateTime;
 import java.util.Objects;
 import java.util.Set;
@@ -69,7 +70,7 @@ final class TickedMethod {
 
     Clock clock() {
         TaskScheduler found = scheduler();
-        return found == null ? Clock.systemDefaultZone() : found.getClock();
+        return found == null ? Clock.system(ZoneId.systemDefault()) : found.getClock();
     }
 
     /** Returns the bean that Spring would choose, if there is one. */

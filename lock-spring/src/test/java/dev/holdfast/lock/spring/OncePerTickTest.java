@@ -180,7 +180,7 @@ class OncePerTickTest {
 
         await().atMost(LONG).until(() -> ticks.size() >= before + 3);
 
-        assertThat(ticks).doesNotHaveDuplicates().isSorted().allMatch(tick -> tick.getNano() == 0);
+        assertThat(ticks).doesNotHaveDuplicates().isSorted().allMatch(tick -> tick.toEpochMilli() % 1_000 == 0);
         assertThat(handled).isEmpty();
     }
 
