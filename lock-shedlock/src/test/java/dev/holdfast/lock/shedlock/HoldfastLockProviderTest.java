@@ -98,7 +98,7 @@ class HoldfastLockProviderTest {
 
     @Test
     void crashFreesTheLockAfterALeaseOrItsMinimum() {
-        a.lock(terms(HOUR, MINUTE)).orElseThrow();
+        assertThat(a.lock(terms(HOUR, MINUTE))).isPresent();
         store.crash(client);
         store.advance(MINUTE.minusSeconds(1));
         assertThat(isFree()).isFalse();
