@@ -33,8 +33,8 @@ final class Backends implements AutoCloseable {
     private final LockBackend backend;
     private Runnable closeClient = () -> {};
 
-    /** Takes an address from {@link Servers}. */
-    Backends(SetUp setUp, List<String> address) {
+    /** Takes an address from {@link Servers}. A worker has its JVM to itself. */
+    Backends(SetUp setUp, List<String> address, boolean inWorker) {
         String first = address.get(0);
         this.backend = switch (setUp) {
             case REDIS, REDIS_MOVING -> RedisBackend.of(first);
@@ -44,7 +44,10 @@ final class Backends implements AutoCloseable {
             case ZOOKEEPER -> ZooKeeperBackend.of(first);
             case POSTGRES, POSTGRES_STANDBY, MARIADB, GALERA -> JdbcBackend.of(first, address.get(1), address.get(2));
             case FOR_UPDATE -> JdbcBackend.forUpdate(first, address.get(1), address.get(2));
-            case MONGODB -> MongoBackend.of(mongo(first, address.get(1)).getDatabase("holdfast"));
+            case MONGODB ->
+                inWorker
+                        ? onOwnClient(first, address.get(1))
+                        : MongoBackend.of(mongo(first, address.get(1)).getDatabase("holdfast"));
         };
     }
 
@@ -75,6 +78,12 @@ final class Backends implements AutoCloseable {
         factory.afterPropertiesSet();
         closeClient = factory::destroy;
         return factory;
+    }
+
+    /** A full heap can end a client's monitor thread for good, and the lock can replace only a client of its own. */
+    private static MongoBackend onOwnClient(String url, String address) {
+        System.setProperty(MongoRoute.ADDRESS, address);
+        return MongoBackend.of(url);
     }
 
     private MongoClient mongo(String url, String address) {

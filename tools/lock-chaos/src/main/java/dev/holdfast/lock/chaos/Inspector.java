@@ -29,7 +29,7 @@ final class Inspector implements AutoCloseable {
         this.pace = options.pace();
         this.journal = journal;
         this.inspects = setUp.canBeInspected();
-        this.backends = new Backends(setUp, servers.address(0, IntUnaryOperator.identity()));
+        this.backends = new Backends(setUp, servers.address(0, IntUnaryOperator.identity()), false);
         this.lock = Waits.value("the inspector to start", backends.builder("inspector")::build);
         thread.setDaemon(true);
         if (inspects) {

@@ -56,7 +56,7 @@ public final class Worker {
         System.setErr(new PrintStream(new FileOutputStream(args[5], true), true, UTF_8));
         List<String> addresses = List.of(args).subList(6, args.length);
 
-        Backends backends = new Backends(setUp, addresses.subList(3, addresses.size()));
+        Backends backends = new Backends(setUp, addresses.subList(3, addresses.size()), true);
         DistributedLock lock = connect(backends.builder(name), journal, name);
         Worker worker = new Worker(name, setUp, Integer.parseInt(args[4]), journal, lock);
         for (int i = 0; i < Rules.THREADS; i++) {
