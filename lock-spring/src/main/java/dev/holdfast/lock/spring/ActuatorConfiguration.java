@@ -24,15 +24,10 @@ final class ActuatorConfiguration {
     @ConditionalOnClass(MeterBinder.class)
     static final class Metrics {
         @Bean
-        LockMetrics holdfastMetrics(ContextLocks locks, LockEvents events) {
-            LockMetrics metrics = new LockMetrics(locks);
+        LockMetrics holdfastMetrics(ContextLocks locks, Jobs jobs, LockEvents events) {
+            LockMetrics metrics = new LockMetrics(locks, new JobMetrics(jobs));
             events.subscribe(metrics::record);
             return metrics;
-        }
-
-        @Bean
-        JobMetrics holdfastJobMetrics(Jobs jobs) {
-            return new JobMetrics(jobs);
         }
     }
 

@@ -26,16 +26,19 @@ final class LockMetrics implements MeterBinder {
     private static final LockStats IDLE = new LockStats(0, 0, Duration.ZERO);
 
     private final ContextLocks locks;
+    private final JobMetrics jobs;
     private final List<Map<Series, Meters>> registries = new CopyOnWriteArrayList<>();
 
     private record Series(String lock, LockMode mode) {}
 
-    LockMetrics(ContextLocks locks) {
+    LockMetrics(ContextLocks locks, JobMetrics jobs) {
         this.locks = locks;
+        this.jobs = jobs;
     }
 
     @Override
     public void bindTo(MeterRegistry registry) {
+        jobs.bindTo(registry);
         Map<Series, Meters> series = new HashMap<>();
         for (String lock : locks.names()) {
             Tags tags = locks.areSeveral() ? Tags.of("lock", lock) : Tags.empty();

@@ -301,7 +301,7 @@ class OncePerTickTest {
     void endpointAndMeterShowARunOfAnotherInstance() {
         daily(ZERO, () -> {});
         MeterRegistry registry = new SimpleMeterRegistry();
-        bean(0, JobMetrics.class).bindTo(registry);
+        bean(0, LockMetrics.class).bindTo(registry);
         TimeGauge since =
                 registry.get("holdfast.job.since.success").tag("name", "report").timeGauge();
         LockEndpoint endpoint = bean(0, LockEndpoint.class);
