@@ -15,6 +15,7 @@ final class Fiber extends Thread {
     private int turn;
 
     Fiber(World world, Runnable body) {
+        super("recipes"); // the default name differs from run to run, and would reach the trace
         this.world = world;
         this.body = body;
         setDaemon(true);
