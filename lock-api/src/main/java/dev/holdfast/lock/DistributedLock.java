@@ -4,6 +4,7 @@ import dev.holdfast.lock.engine.Checks;
 import dev.holdfast.lock.engine.LockEngine;
 import dev.holdfast.lock.engine.ScopedHold;
 import dev.holdfast.lock.engine.Settings;
+import dev.holdfast.lock.spi.Arguments;
 import dev.holdfast.lock.spi.LockBackend;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -91,9 +92,45 @@ public interface DistributedLock extends AutoCloseable {
      */
     Optional<LockHandle> tryAcquire(LockRequest request, Duration timeout);
 
+    /** Runs {@code work} with {@code key} held exclusively, as {@link #withLock(LockRequest, Duration, LockedWork)} does. */
+    default <T extends @Nullable Object, E extends Exception> T withLock(
+            String key, Duration timeout, LockedWork<T, E> work) throws E {
+        return withLock(LockRequest.exclusive(key), timeout, work);
+    }
+
+    /**
+     * Is {@link #acquire(LockRequest, Duration)}, the work, and {@link LockHandle#close()}. What the work throws, checked or
+     * not, comes out as it is.
+     */
+    default <T extends @Nullable Object, E extends Exception> T withLock(
+            LockRequest request, Duration timeout, LockedWork<T, E> work) throws E {
+        Arguments.present("work", work);
+        try (LockHandle held = acquire(request, timeout)) {
+            return work.run(held);
+        }
+    }
+
+    /** Runs {@code work} if it gets {@code key} exclusively, as {@link #tryWithLock(LockRequest, Duration, LockedTask)} does. */
+    default <E extends Exception> boolean tryWithLock(String key, Duration timeout, LockedTask<E> work) throws E {
+        return tryWithLock(LockRequest.exclusive(key), timeout, work);
+    }
+
+    /** Is {@link #withLock(LockRequest, Duration, LockedWork)}, but returns false if the key stayed busy. An outage throws. */
+    default <E extends Exception> boolean tryWithLock(LockRequest request, Duration timeout, LockedTask<E> work)
+            throws E {
+        Arguments.present("work", work);
+        try (LockHandle held = tryAcquire(request, timeout).orElse(null)) {
+            if (held != null) {
+                work.run(held);
+            }
+            return held != null;
+        }
+    }
+
     /**
      * Waits in line without a thread. The future fails as {@link #acquire(LockRequest, Duration)} throws, and
-     * cancelling or completing it withdraws the claim. The hold belongs to no thread, so it never re-enters.
+     * cancelling or completing it withdraws the claim. The hold belongs to no thread, so it never re-enters. If it has been
+     * granted by then, it is still the caller's to release. So in Kotlin do not {@code await()} it: use {@code holding}.
      *
      * <p>The lock's own {@code holdfast-async} pool completes the future, never an I/O or renewal thread. The pool has
      * one thread for each processor and at least four: move blocking work to an executor of your own.

@@ -123,10 +123,29 @@ public final class LockTemplate {
         call(request, timeout, work, action.getClass());
     }
 
+    /** Is {@link #run(String, Duration, Action)}, but returns false if the key stayed busy. An outage throws. */
+    public <E extends Throwable> boolean tryRun(String key, Duration timeout, Action<E> action) throws E {
+        return tryRun(LockRequest.exclusive(key), timeout, action);
+    }
+
+    /** Is {@link #run(LockRequest, Duration, Action)}, but returns false if the key stayed busy. An outage throws. */
+    public <E extends Throwable> boolean tryRun(LockRequest request, Duration timeout, Action<E> action) throws E {
+        Objects.requireNonNull(action, "action");
+        Work<Boolean, E> work = held -> {
+            action.run(held);
+            return true;
+        };
+        return BlockingCalls.call(callFor(request, timeout, true, action.getClass()), work, () -> false);
+    }
+
+    private LockCall callFor(LockRequest request, Duration timeout, boolean skipIfHeld, Class<?> origin) {
+        List<LockCall.Part> parts = List.of(new LockCall.Part(this, request, timeout, skipIfHeld));
+        return new LockCall("LockTemplate", parts, true, WARNINGS.get(origin));
+    }
+
     private <T extends @Nullable Object, E extends Throwable> T call(
             LockRequest request, Duration timeout, Work<T, E> work, Class<?> origin) throws E {
-        List<LockCall.Part> parts = List.of(new LockCall.Part(this, request, timeout, false));
-        return BlockingCalls.call(new LockCall("LockTemplate", parts, true, WARNINGS.get(origin)), work, () -> {
+        return BlockingCalls.call(callFor(request, timeout, false, origin), work, () -> {
             throw new AssertionError("a call without skipIfHeld was skipped");
         });
     }

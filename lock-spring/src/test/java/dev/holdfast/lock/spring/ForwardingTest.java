@@ -35,7 +35,8 @@ class ForwardingTest {
 
     static Stream<Method> lockMethods() {
         return Stream.of(DistributedLock.class.getMethods())
-                .filter(method -> !Modifier.isStatic(method.getModifiers()));
+                .filter(method -> !Modifier.isStatic(method.getModifiers()))
+                .filter(method -> !method.getName().matches("withLock|tryWithLock")); // no lock overrides these
     }
 
     @ParameterizedTest
