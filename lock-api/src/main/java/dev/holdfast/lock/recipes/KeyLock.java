@@ -3,12 +3,14 @@ package dev.holdfast.lock.recipes;
 import dev.holdfast.lock.DistributedLock;
 import dev.holdfast.lock.LockHandle;
 import dev.holdfast.lock.LockInterruptedException;
+import dev.holdfast.lock.LockMode;
 import dev.holdfast.lock.LockRequest;
 import dev.holdfast.lock.LockStoreException;
 import dev.holdfast.lock.spi.Arguments;
 import java.time.Duration;
 import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
@@ -21,8 +23,11 @@ import org.jspecify.annotations.Nullable;
 /**
  * A key as a re-entrant {@link Lock}, for code that is written against that interface.
  *
- * <p>Holds belong to the calling thread, not to this object: views of the same request on the same client are equal,
- * and one may unlock what another locked. So a view is cheap to make and needs no cache.
+ * <p>Holds belong to the calling thread, not to this object: a view may unlock what another locked, if they have the
+ * same client, keys and mode. So a view is cheap to make and needs no cache.
+ *
+ * <p>A thread that would wait for itself, as a reader that asks to write or the second lock of a request that is not
+ * re-entrant, gets false from {@code tryLock}, and an {@link IllegalStateException} from the methods without a timeout.
  *
  * <p>The methods that lock throw what {@link DistributedLock#acquire(LockRequest, Duration)} does, but for timeouts and
  * interrupts, which follow {@link Lock}. An outage is never "busy": {@code tryLock} throws {@link
@@ -116,6 +121,18 @@ public final class KeyLock implements Lock {
         return latest().handle;
     }
 
+    /** Returns whether this thread has locked it, and that hold has not been lost. It does not ask the store. */
+    public boolean isHeldByCurrentThread() {
+        Held latest = findLatest();
+        return latest != null && latest.handle.isHeld();
+    }
+
+    /** Returns how often this thread has still to {@link #unlock()}, whether or not its hold has been lost. */
+    public int getHoldCount() {
+        return (int)
+                ofThread().stream().filter(held -> isOfSameHolds(held.view)).count();
+    }
+
     /** Throws {@link UnsupportedOperationException}. */
     @Override
     public Condition newCondition() {
@@ -159,6 +176,13 @@ public final class KeyLock implements Lock {
         if (Thread.interrupted()) {
             throw new InterruptedException("interrupted before locking " + request);
         }
+        if (wouldWaitForItself()) {
+            if (timeout.equals(FOREVER)) {
+                throw new IllegalStateException("This thread would wait for its own hold of " + request
+                        + ", which it cannot re-enter. Unlock that first");
+            }
+            return false;
+        }
         try {
             if (confirms) {
                 confirmLatest();
@@ -172,6 +196,28 @@ public final class KeyLock implements Lock {
             Thread.interrupted();
             throw new InterruptedException(e.getMessage());
         }
+    }
+
+    private boolean wouldWaitForItself() {
+        List<LockRequest> own = ofThread().stream()
+                .filter(held -> held.view.client.equals(client) && held.handle.isHeld())
+                .map(held -> held.view.request)
+                .filter(other -> !Collections.disjoint(other.keys(), request.keys()))
+                .toList();
+        boolean reenters = request.isReentrant()
+                && own.stream().anyMatch(other -> other.isReentrant() && other.mode() == LockMode.EXCLUSIVE);
+        return !reenters
+                && (own.size() >= request.limit() || own.stream().anyMatch(other -> other.mode() != request.mode()));
+    }
+
+    private boolean isOfSameHolds(KeyLock other) {
+        return client.equals(other.client)
+                && request.mode() == other.request.mode()
+                && request.keys().equals(other.request.keys());
+    }
+
+    private static List<Held> ofThread() {
+        return Objects.requireNonNullElse(HELD.get(), List.of());
     }
 
     private void confirmLatest() {
@@ -210,9 +256,9 @@ public final class KeyLock implements Lock {
     }
 
     private @Nullable Held findLatest() {
-        List<Held> held = Objects.requireNonNullElse(HELD.get(), List.of());
+        List<Held> held = ofThread();
         for (int i = held.size() - 1; i >= 0; i--) {
-            if (held.get(i).view.equals(this)) {
+            if (isOfSameHolds(held.get(i).view)) {
                 return held.get(i);
             }
         }

@@ -8,7 +8,8 @@ import java.util.concurrent.locks.ReadWriteLock;
  * A key as a re-entrant {@link ReadWriteLock}. Readers and writers stand in one line, so neither starves.
  *
  * <p>A writer may take the read lock and then give up the write lock, but the key stays exclusive until it gives up both.
- * A reader that asks for the write lock gets an {@link IllegalStateException} in place of a deadlock.
+ * A reader that asks for the write lock gets false from {@code tryLock}, and otherwise an {@link
+ * IllegalStateException} in place of a deadlock.
  */
 public final class KeyReadWriteLock implements ReadWriteLock {
     private final KeyLock read;

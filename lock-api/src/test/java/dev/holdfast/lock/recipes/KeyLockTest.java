@@ -136,6 +136,62 @@ class KeyLockTest {
     }
 
     @Test
+    void readerThatTriesToWriteIsToldNo() throws Exception {
+        KeyReadWriteLock both = KeyReadWriteLock.of(a, "k");
+        both.readLock().lock();
+
+        assertThat(both.writeLock().tryLock()).isFalse();
+        assertThat(both.writeLock().tryLock(1, DAYS)).isFalse();
+        assertThat(both.readLock().isHeldByCurrentThread()).isTrue();
+    }
+
+    @Test
+    void plainViewUnlocksWhatABoundedOneLocked() {
+        KeyLock.of(a, LockRequest.exclusive("k").holdAtMost(Duration.ofHours(1)))
+                .lock();
+
+        mine.unlock();
+
+        assertThat(theirs.tryLock()).isTrue();
+    }
+
+    @Test
+    void secondLockThatCannotReenterIsRefused() {
+        KeyLock once = KeyLock.of(a, LockRequest.exclusive("k").nonReentrant());
+        once.lock();
+
+        assertThatThrownBy(once::lock).isInstanceOf(IllegalStateException.class).hasMessageContaining("its own hold");
+        assertThatThrownBy(mine::lockInterruptibly).isInstanceOf(IllegalStateException.class);
+        assertThat(once.tryLock()).isFalse();
+        assertThat(once.getHoldCount()).isOne();
+    }
+
+    @Test
+    void threadTakesPermitsUntilItWouldWaitForItsOwn() {
+        KeyLock permit = KeyLock.of(a, LockRequest.permit("k", 2));
+        permit.lock();
+        permit.lock();
+
+        assertThatThrownBy(permit::lock).isInstanceOf(IllegalStateException.class);
+    }
+
+    @Test
+    void holdCountOutlastsALossAndBeingHeldDoesNot() {
+        assertThat(mine.isHeldByCurrentThread()).isFalse();
+        mine.lock();
+        mine.lock();
+        assertThat(mine.isHeldByCurrentThread()).isTrue();
+        assertThat(CompletableFuture.supplyAsync(mine::getHoldCount).join()).isZero();
+        assertThat(theirs.getHoldCount()).isZero();
+
+        b.forceRelease("k");
+        assertThatThrownBy(mine.handle()::confirm).isInstanceOf(LockLostException.class);
+
+        assertThat(mine.isHeldByCurrentThread()).isFalse();
+        assertThat(mine.getHoldCount()).isEqualTo(2);
+    }
+
+    @Test
     void downgradeLetsNoWriterIn() {
         KeyReadWriteLock both = KeyReadWriteLock.of(a, "k");
         both.writeLock().lock();
