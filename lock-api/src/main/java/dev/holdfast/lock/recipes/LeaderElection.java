@@ -1,19 +1,23 @@
 package dev.holdfast.lock.recipes;
 
+import dev.holdfast.lock.ClaimInfo;
 import dev.holdfast.lock.DistributedLock;
 import dev.holdfast.lock.LockException;
 import dev.holdfast.lock.LockHandle;
 import dev.holdfast.lock.LockRequest;
+import dev.holdfast.lock.Owner;
 import dev.holdfast.lock.spi.Arguments;
 import dev.holdfast.lock.spi.Threads;
 import java.time.Duration;
 import java.time.temporal.ChronoUnit;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -49,6 +53,7 @@ public final class LeaderElection implements AutoCloseable {
     private final DistributedLock client;
     private final LockRequest request;
     private final Task task;
+    private final @Nullable Listener listener;
     private final Object mutex = new Object();
     private final CountDownLatch closed = new CountDownLatch(1);
     private final CountDownLatch left = new CountDownLatch(1);
@@ -65,6 +70,15 @@ public final class LeaderElection implements AutoCloseable {
          * the client stands again a second later. What it throws is logged.
          */
         void lead(Term term) throws Exception;
+    }
+
+    /** Hears of this client's terms, on the election's thread. What it throws is logged, and changes nothing. */
+    public interface Listener {
+        /** Is called before the task begins. */
+        void termBegan(Term term);
+
+        /** Is called once for each term that began, when the task has stopped and before the key is released. */
+        void termEnded(Term term);
     }
 
     /** One unbroken time as leader. */
@@ -87,7 +101,8 @@ public final class LeaderElection implements AutoCloseable {
         }
     }
 
-    private LeaderElection(DistributedLock client, String key, Task task) {
+    private LeaderElection(DistributedLock client, String key, Task task, @Nullable Listener listener) {
+        this.listener = listener;
         this.client = Arguments.present("client", client);
         this.task = Objects.requireNonNull(task, "task");
         this.request = LockRequest.exclusive(key);
@@ -100,7 +115,33 @@ public final class LeaderElection implements AutoCloseable {
      * @throws IllegalStateException if the lock is closing
      */
     public static LeaderElection start(DistributedLock client, String key, Task task) {
-        LeaderElection election = new LeaderElection(client, key, task);
+        return begin(new LeaderElection(client, key, task, null));
+    }
+
+    /** Is {@link #start(DistributedLock, String, Task)} with a listener. */
+    public static LeaderElection start(DistributedLock client, String key, Task task, Listener listener) {
+        return begin(new LeaderElection(client, key, task, Arguments.present("listener", listener)));
+    }
+
+    /** Stands with no task: each term lasts until it is lost or given up. */
+    public static LeaderElection start(DistributedLock client, String key, Listener listener) {
+        return start(client, key, term -> Thread.sleep(Long.MAX_VALUE), listener);
+    }
+
+    /**
+     * Asks the store who leads now. Any instance may ask, whether or not it stands. A leader that has crashed is named until
+     * its lease has run out. Throws as {@link DistributedLock#inspect} does.
+     */
+    public static Optional<Owner> leaderOf(DistributedLock client, String key) {
+        return client.inspect(key).holders().stream().findFirst().map(ClaimInfo::owner);
+    }
+
+    /** Is {@link #leaderOf} this election's key. */
+    public Optional<Owner> leader() {
+        return leaderOf(client, request.keys().get(0));
+    }
+
+    private static LeaderElection begin(LeaderElection election) {
         if (election.candidacy.handle((hold, failure) -> failure).getNow(null) instanceof IllegalStateException e) {
             throw e;
         }
@@ -193,23 +234,42 @@ public final class LeaderElection implements AutoCloseable {
     /** Runs the task, and returns whether its term ended before it did. */
     private boolean lead(Term term) {
         current = term;
+        boolean began = false;
         try {
             term.hold.whenLost().thenRun(() -> end(term));
             if (!isClosed() && term.isCurrent()) {
                 LOG.info("Leading {} with token {}", request, term.fencingToken());
-                task.lead(term);
+                began = true;
+                tell(heard -> heard.termBegan(term));
+                if (term.isCurrent()) { // the listener may have swallowed the interrupt
+                    task.lead(term);
+                }
             }
         } catch (Throwable e) {
             if (term.isCurrent() || !(e instanceof InterruptedException || e instanceof LockException)) {
                 LOG.warn("The task of the leader of {} failed", request, e);
             }
         }
+        boolean endedFirst;
         synchronized (mutex) {
-            boolean endedFirst = !term.isCurrent();
+            endedFirst = !term.isCurrent();
             term.over = true;
             current = null;
             Thread.interrupted();
-            return endedFirst;
+        }
+        if (began) {
+            tell(heard -> heard.termEnded(term));
+        }
+        return endedFirst;
+    }
+
+    private void tell(Consumer<Listener> news) {
+        try {
+            if (listener != null) {
+                news.accept(listener);
+            }
+        } catch (Throwable e) {
+            LOG.warn("The listener of the election for {} failed", request, e);
         }
     }
 

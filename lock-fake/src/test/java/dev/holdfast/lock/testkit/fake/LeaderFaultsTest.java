@@ -57,6 +57,43 @@ class LeaderFaultsTest {
     }
 
     @Test
+    void anyInstanceLearnsWhoLeads() throws Exception {
+        terms.take();
+        DistributedLock bystander = store.newClient();
+
+        assertThat(LeaderElection.leaderOf(bystander, "k").orElseThrow().application())
+                .isEqualTo("client-1");
+        assertThat(election.leader()).isEqualTo(LeaderElection.leaderOf(bystander, "k"));
+        election.close();
+        assertThat(LeaderElection.leaderOf(bystander, "k")).isEmpty();
+    }
+
+    @Test
+    void listenerHearsEachTermBeginAndEndThoughItThrows() throws Exception {
+        BlockingQueue<String> heard = new LinkedBlockingQueue<>();
+        LeaderElection.Listener listener = new LeaderElection.Listener() {
+            @Override
+            public void termBegan(Term term) {
+                heard.add("began " + term.isCurrent());
+                throw new IllegalStateException("as a test");
+            }
+
+            @Override
+            public void termEnded(Term term) {
+                heard.add("ended " + term.isCurrent());
+                throw new IllegalStateException("as a test");
+            }
+        };
+        try (var watched = LeaderElection.start(client, "other", listener)) {
+            assertThat(heard.take()).isEqualTo("began true");
+            store.loseHold("other");
+            assertThat(heard.take()).isEqualTo("ended false");
+            assertThat(heard.take()).isEqualTo("began true");
+        }
+        assertThat(heard).containsExactly("ended false");
+    }
+
+    @Test
     void crashedLeaderIsReplacedAfterItsLease() throws Exception {
         terms.take();
         try (var standby = LeaderElection.start(store.newClient(), "k", this::lead)) {
