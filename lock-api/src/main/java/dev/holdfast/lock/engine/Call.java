@@ -37,6 +37,9 @@ final class Call extends TimerQueue.Item {
     volatile @Nullable Ownership ownership;
 
     private final EngineState engine;
+    /** The thread that waits, unless the call is asynchronous. */
+    private final @Nullable Thread caller;
+
     private final @Nullable Thread reentrant;
     private final long start;
     private final long timeoutAt;
@@ -66,6 +69,7 @@ final class Call extends TimerQueue.Item {
         this.thread = current.getName().isEmpty() ? "thread-" + current.getId() : current.getName();
         this.engine = engine;
         this.request = request;
+        this.caller = blocking ? current : null;
         this.reentrant = blocking && request.isReentrant() ? current : null;
         this.start = engine.now();
         this.site = engine.environment.callSite();
@@ -129,6 +133,9 @@ final class Call extends TimerQueue.Item {
             handOut(held, 0, start);
         } else {
             engine.calls.add(this);
+            if (caller != null && timeoutAt != start) {
+                engine.deadlocks.waiting(caller, this);
+            }
         }
         boolean decided = poll();
         abandoned = false;
@@ -209,6 +216,10 @@ final class Call extends TimerQueue.Item {
 
     String nextKey() {
         return request.keys().get(Math.min(taken.size(), request.keys().size() - 1));
+    }
+
+    boolean hasTaken(String key) {
+        return taken.stream().anyMatch(hold -> hold.key().equals(key));
     }
 
     /** Starts again from the first key, since the repair has given back all that was not handed out. */
@@ -293,7 +304,9 @@ final class Call extends TimerQueue.Item {
             Throwable cause = latest != null ? latest : trouble;
             outcome = storeFailure(": " + EngineState.trouble(cause), cause, now);
         } else {
-            outcome = new LockTimeoutException(nextKey(), notAcquired(timeoutAt) + ": " + conflict.describe(now));
+            String cycle = caller == null ? "" : engine.deadlocks.describe(caller);
+            outcome =
+                    new LockTimeoutException(nextKey(), notAcquired(timeoutAt) + ": " + conflict.describe(now) + cycle);
             engine.events.emit(Kind.TIMED_OUT, request, now - start, 0, outcome);
         }
         decide(() -> outcome);
@@ -341,6 +354,9 @@ final class Call extends TimerQueue.Item {
 
     private void stopWaiting() {
         engine.calls.decided();
+        if (caller != null) {
+            engine.deadlocks.decided(caller);
+        }
         engine.timers.cancel(this);
     }
 

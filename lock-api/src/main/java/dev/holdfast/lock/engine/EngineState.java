@@ -33,6 +33,7 @@ final class EngineState implements Guard.Mender {
     final Renewals renewals;
     final Departures departures;
     final Holds holds;
+    final Deadlocks deadlocks;
     final Calls calls = new Calls(this);
     final KeyLines lines;
     final Errands errands;
@@ -50,6 +51,7 @@ final class EngineState implements Guard.Mender {
         this.environment = environment;
         this.events = new Events(settings.listeners(), environment.listeners());
         this.holds = new Holds(guard);
+        this.deadlocks = new Deadlocks(holds);
         this.timers = new TimerQueue(environment, guard, holds::forgetUnreachable);
         this.heartbeat = settings.waitingLease().toNanos() / 3;
         this.links = new Links(this, backend);
@@ -103,6 +105,7 @@ final class EngineState implements Guard.Mender {
         holds.repair(claims);
         errands.repair(resumeAt);
         calls.repair(now, resumeAt);
+        deadlocks.repair();
         lines.resume(resumeAt);
         links.repair(resumeAt);
         tell(() -> LOG.warn(

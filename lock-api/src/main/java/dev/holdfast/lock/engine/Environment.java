@@ -1,9 +1,12 @@
 package dev.holdfast.lock.engine;
 
+import dev.holdfast.lock.LockRequest;
 import dev.holdfast.lock.spi.LockBackend;
 import java.util.List;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
+import java.util.function.Supplier;
 
 /** Time, threads and identity: all that the engine takes from outside, so that a test can drive it. */
 public interface Environment {
@@ -46,6 +49,9 @@ public interface Environment {
     default List<StackWalker.StackFrame> callSite() {
         return List.of();
     }
+
+    /** Is told of each blocking call that may wait, with a way to learn what its thread holds. It may throw. */
+    default void beforeWaiting(String namespace, LockRequest request, Supplier<Set<String>> held) {}
 
     /** Is told of each throw that the engine repairs, so that a test can tell its own from a bug. */
     default void noteThrow(Throwable thrown) {}

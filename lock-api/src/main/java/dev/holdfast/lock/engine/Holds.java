@@ -24,7 +24,8 @@ final class Holds {
     /** Oldest first. */
     private final Set<Hold> live = new LinkedHashSet<>();
 
-    private final Map<Holder, Hold> reentrant = new HashMap<>();
+    /** By thread and key. A thread that has none has no entry. */
+    private final Map<Thread, Map<String, Hold>> reentrant = new HashMap<>();
     /** Re-entering a lost hold throws, for as long as a handle on it is open and within somebody's reach. */
     private final Map<Holder, Lost> lost = new HashMap<>();
 
@@ -50,7 +51,7 @@ final class Holds {
         live.add(hold);
         Thread thread = hold.thread();
         if (thread != null) {
-            reentrant.put(new Holder(thread, hold.key()), hold);
+            reentrant.computeIfAbsent(thread, first -> new HashMap<>(2)).put(hold.key(), hold);
         }
     }
 
@@ -67,10 +68,12 @@ final class Holds {
         live.remove(hold);
         Thread thread = hold.thread();
         if (thread != null) {
-            Holder holder = new Holder(thread, hold.key());
-            reentrant.remove(holder, hold);
+            Map<String, Hold> own = reentrant.get(thread);
+            if (own != null && own.remove(hold.key(), hold) && own.isEmpty()) {
+                reentrant.remove(thread);
+            }
             if (!lost.isEmpty()) {
-                lostBy(holder);
+                lostBy(new Holder(thread, hold.key()));
             }
         }
         signalIfDrained();
@@ -104,13 +107,17 @@ final class Holds {
         signalIfDrained();
     }
 
+    /** Returns a thread's live holds, by key. */
+    Map<String, Hold> of(Thread thread) {
+        return reentrant.getOrDefault(thread, Map.of());
+    }
+
     /** Returns what a thread holds of a request's keys. */
     List<Hold> heldBy(Thread thread, LockRequest request) {
         List<Hold> held = new ArrayList<>(0);
         for (String key : request.keys()) {
-            Holder holder = new Holder(thread, key);
-            Hold hold = reentrant.get(holder);
-            hold = hold == null && !lost.isEmpty() ? lostBy(holder) : hold;
+            Hold hold = of(thread).get(key);
+            hold = hold == null && !lost.isEmpty() ? lostBy(new Holder(thread, key)) : hold;
             if (hold != null && hold.isOwned()) {
                 held.add(hold);
             }

@@ -22,6 +22,7 @@ import java.util.concurrent.CompletionStage;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.BooleanSupplier;
 import java.util.function.Function;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -37,11 +38,14 @@ public final class LockEngine implements DistributedLock {
 
     private final EngineState engine;
     private final Inspector inspector;
+    private final Supplier<Set<String>> heldByThisThread;
     private final AtomicBoolean stopping = new AtomicBoolean();
 
     private LockEngine(EngineState engine) {
         this.engine = engine;
         this.inspector = new Inspector(engine);
+        this.heldByThisThread = () -> engine.guard.get(
+                () -> Set.copyOf(engine.holds.of(Thread.currentThread()).keySet()));
     }
 
     public static DistributedLock start(LockBackend backend, Settings settings) {
@@ -171,6 +175,9 @@ public final class LockEngine implements DistributedLock {
     private Call newCall(LockRequest request, Duration timeout, boolean blocking) {
         long nanos = Checks.waitNanos("timeout", timeout);
         checkSupported(request);
+        if (blocking && nanos > 0) {
+            engine.environment.beforeWaiting(engine.settings.namespace(), request, heldByThisThread);
+        }
         return new Call(engine, request, nanos, blocking);
     }
 

@@ -1,14 +1,18 @@
 package dev.holdfast.lock.testkit.fake;
 
+import dev.holdfast.lock.LockRequest;
 import dev.holdfast.lock.engine.Environment;
 import dev.holdfast.lock.spi.Threads;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.concurrent.RejectedExecutionException;
+import java.util.function.Supplier;
 
 /** One client's view of the fake clock, and its threads, which start on demand and end when idle. */
 final class FakeEnvironment implements Environment {
     private final FakeClock clock;
+    private final LockOrder order;
     private final String clientId;
     private final Threads threads = new Threads("fake");
     private final Executor timer = pool("timer", 1);
@@ -17,7 +21,8 @@ final class FakeEnvironment implements Environment {
     private final Executor listeners = pool("listener", 1);
     private volatile boolean closed;
 
-    FakeEnvironment(FakeClock clock, String clientId) {
+    FakeEnvironment(FakeClock clock, LockOrder order, String clientId) {
+        this.order = order;
         this.clock = clock;
         this.clientId = clientId;
     }
@@ -70,6 +75,11 @@ final class FakeEnvironment implements Environment {
     @Override
     public String host() {
         return "fake";
+    }
+
+    @Override
+    public void beforeWaiting(String namespace, LockRequest request, Supplier<Set<String>> held) {
+        order.beforeWaiting(namespace, request, held);
     }
 
     @Override

@@ -37,6 +37,7 @@ public final class FakeLockStore implements AutoCloseable {
 
     private final FakeClock clock = new FakeClock();
     private final MemoryBackend memory = new MemoryBackend(() -> EPOCH_MICROS + clock.now() / 1_000);
+    private final LockOrder order = new LockOrder();
     private final Gate gate = new Gate();
     private final Map<DistributedLock, Link> clients = new ConcurrentHashMap<>();
     private final AtomicInteger lastClient = new AtomicInteger();
@@ -52,7 +53,7 @@ public final class FakeLockStore implements AutoCloseable {
     /** Returns a lock with the settings that {@code settings} puts on its builder. */
     public DistributedLock newClient(Consumer<? super DistributedLock.Builder> settings) {
         int number = lastClient.incrementAndGet();
-        Link link = new Link(memory, gate, () -> new FakeEnvironment(clock, "client" + number));
+        Link link = new Link(memory, gate, () -> new FakeEnvironment(clock, order, "client" + number));
         DistributedLock.Builder builder = DistributedLock.builder(link).application("client-" + number);
         settings.accept(builder);
         DistributedLock client = builder.build();
@@ -107,6 +108,16 @@ public final class FakeLockStore implements AutoCloseable {
         clock.advance(0);
     }
 
+    /**
+     * From now on, a blocking call throws an {@link AssertionError} if it asks for a key under another, where some thread of
+     * any client has nested the two the other way round, or has closed a longer cycle. No deadlock needs to happen. {@link
+     * #close()} throws it again. Calls with a zero timeout, and holds that belong to no thread, do not count.
+     */
+    public FakeLockStore checkLockOrder() {
+        order.check();
+        return this;
+    }
+
     /** Stops the store from answering until {@link #resume()}. Its clock goes on, so leases can run out. */
     public void stall() {
         gate.shut();
@@ -123,5 +134,6 @@ public final class FakeLockStore implements AutoCloseable {
     public void close() {
         gate.open();
         clients.keySet().forEach(DistributedLock::close);
+        order.failAgain();
     }
 }
