@@ -40,6 +40,11 @@ abstract class RecipesCode {
         }
     }
 
+    boolean withLock(Accounts accounts, long amount) {
+        boolean ran = lock.tryWithLock("account:42", wait, l -> accounts.debit(42, amount, l.fencingToken()));
+        return ran;
+    }
+
     void readers() {
         try (var reading = lock.acquire(LockRequest.shared("prices"), wait)) {
             export(reading);
