@@ -27,6 +27,7 @@
     <module>lock-jdbc</module>
     <module>lock-mongodb</module>
     <module>lock-spring</module>
+    <module>lock-kotlin</module>
     <module>lock-shedlock</module>
     <module>lock-examples</module>
     <module>tools/lock-simulation</module>

@@ -41,6 +41,11 @@
       </dependency>
       <dependency>
         <groupId>dev.holdfast</groupId>
+        <artifactId>lock-kotlin</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.holdfast</groupId>
         <artifactId>lock-mongodb</artifactId>
         <version>${project.version}</version>
       </dependency>

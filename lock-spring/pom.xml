@@ -135,6 +135,11 @@
       <optional>true</optional>
     </dependency>
     <dependency>
+      <groupId>org.jetbrains.kotlinx</groupId>
+      <artifactId>kotlinx-coroutines-reactor</artifactId>
+      <optional>true</optional>
+    </dependency>
+    <dependency>
       <groupId>org.springframework.integration</groupId>
       <artifactId>spring-integration-core</artifactId>
       <optional>true</optional>
@@ -215,11 +220,6 @@
       <groupId>org.springframework.retry</groupId>
       <artifactId>spring-retry</artifactId>
       <version>${spring-retry.version}</version>
-      <scope>test</scope>
-    </dependency>
-    <dependency>
-      <groupId>org.jetbrains.kotlinx</groupId>
-      <artifactId>kotlinx-coroutines-core-jvm</artifactId>
       <scope>test</scope>
     </dependency>
     <dependency>

@@ -8,6 +8,10 @@ import dev.holdfast.lock.LockedWork;
 import dev.holdfast.lock.spi.Arguments;
 import java.time.Duration;
 import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionStage;
+import java.util.concurrent.Executor;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -75,6 +79,41 @@ public final class Once {
         } finally {
             held.release();
         }
+    }
+
+    /**
+     * Is {@link #run} for work that ends later, and waits for the key without a thread. Cancelling the result gives up that
+     * wait. Work that has begun keeps the key until it ends, and its result is still remembered.
+     *
+     * @param blocking reads and writes the memo, which blocks for some round trips, and calls {@code work}
+     */
+    public CompletableFuture<@Nullable String> runAsync(
+            String id, Duration wait, Executor blocking, Function<LockHandle, CompletionStage<@Nullable String>> work) {
+        LockRequest request = Memos.request("once", "id", id);
+        Arguments.present("blocking", blocking);
+        Arguments.present("work", work);
+        CompletableFuture<@Nullable String> known = new CompletableFuture<>();
+        Function<LockHandle, CompletionStage<Boolean>> turn = held -> CompletableFuture.supplyAsync(
+                        held::memo, blocking)
+                .thenCompose(memo -> memo.isPresent()
+                        ? CompletableFuture.completedFuture(known.complete(resultIn(Memos.keyOf(request), memo.get())))
+                        : work.apply(held)
+                                .thenApplyAsync(
+                                        result -> {
+                                            remember(request, held, result);
+                                            return known.complete(result);
+                                        },
+                                        blocking));
+        CompletableFuture<Boolean> released = client.withLockAsync(request, wait, turn);
+        CompletableFuture<@Nullable String> result = released.handle((done, failure) -> {
+                    if (failure != null) {
+                        known.completeExceptionally(failure); // unless it is a loss at the release, which is too late
+                    }
+                    return known;
+                })
+                .thenCompose(Function.identity());
+        result.whenComplete((value, failure) -> released.cancel(false));
+        return result;
     }
 
     private void remember(LockRequest request, LockHandle held, @Nullable String result) {

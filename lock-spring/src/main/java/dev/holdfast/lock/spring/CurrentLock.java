@@ -14,7 +14,7 @@ public final class CurrentLock {
     private CurrentLock() {}
 
     /**
-     * Returns the hold of the innermost {@link WithLock} method or {@link LockTemplate} call that runs on this thread.
+     * Returns the hold of the innermost {@link WithLock} method or {@link LockTemplate} call that runs on this thread, or in this coroutine.
      * The handle may be passed to other threads. It cannot be released: it ends with the method and its transaction.
      *
      * @throws IllegalStateException if there is none
@@ -62,19 +62,28 @@ public final class CurrentLock {
     /** Runs {@code work} with {@code hold} as the thread's current one. */
     static <T extends @Nullable Object, E extends Throwable> T with(ManagedHold hold, LockTemplate.Work<T, E> work)
             throws E {
+        enter(hold);
+        try {
+            return work.run(hold);
+        } finally {
+            exit(hold);
+        }
+    }
+
+    static void enter(ManagedHold hold) {
         List<ManagedHold> holds = HOLDS.get();
         if (holds == null) {
             holds = new ArrayList<>(2);
             HOLDS.set(holds);
         }
         holds.add(hold);
-        try {
-            return work.run(hold);
-        } finally {
-            holds.remove(holds.size() - 1);
-            if (holds.isEmpty()) {
-                HOLDS.remove();
-            }
+    }
+
+    static void exit(ManagedHold hold) {
+        List<ManagedHold> holds = holds();
+        holds.remove(holds.lastIndexOf(hold));
+        if (holds.isEmpty()) {
+            HOLDS.remove();
         }
     }
 }

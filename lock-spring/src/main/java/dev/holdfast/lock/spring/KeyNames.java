@@ -70,7 +70,7 @@ final class KeyNames {
         List<String> variables = new ArrayList<>();
         String[] names = NAMES.getParameterNames(method);
         for (int i = 0; i < method.getParameterCount(); i++) {
-            if (names != null) {
+            if (names != null && i < names.length) { // a suspending function's last parameter has none
                 variables.add("#" + names[i]);
             }
             variables.add("#p" + i);

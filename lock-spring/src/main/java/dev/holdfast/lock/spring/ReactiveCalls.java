@@ -7,7 +7,10 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.Consumer;
 import java.util.function.Supplier;
+import java.util.function.UnaryOperator;
+import org.aopalliance.intercept.MethodInvocation;
 import org.jspecify.annotations.Nullable;
 import org.reactivestreams.Publisher;
 import org.springframework.aop.ProxyMethodInvocation;
@@ -21,7 +24,7 @@ import reactor.core.publisher.Sinks;
 import reactor.core.scheduler.Schedulers;
 
 /**
- * Holds a lock for one subscription to a method's {@code Mono} or {@code Flux}. Only this class needs Reactor.
+ * Holds a lock for one subscription to a method's {@code Mono}, {@code Flux} or coroutine. Only this class needs Reactor.
  *
  * <p>A subscription can be cancelled while its grant is on the way. So the clean-up hangs on the grant's future, not on a
  * signal that Reactor may drop: either the cancel reaches the future first, and the lock withdraws the claim, or the
@@ -41,7 +44,7 @@ final class ReactiveCalls {
             Observation observation = call.observation()
                     .parentObservation(context.getOrDefault(OBSERVATION, null))
                     .start();
-            return Flux.defer(() -> subscription(call, observation, invocation, lastFailure))
+            return Flux.defer(() -> subscription(method.returns(), call, observation, invocation, lastFailure))
                     .onErrorMap(failure -> {
                         observation.error(failure);
                         return failure;
@@ -55,16 +58,21 @@ final class ReactiveCalls {
     static Object guardOwnTransaction(LockedMethod method, @Nullable Object publisher) {
         return shape(
                 method,
-                Flux.deferContextual(context ->
-                        joinTransaction(context.get(ManagedHold.class)).thenMany(publisher(publisher))));
+                Flux.deferContextual(context -> joinTransaction(context.get(ManagedHold.class))
+                        .thenMany(publisher(method.returns(), publisher))));
     }
 
     private static Object shape(LockedMethod method, Flux<?> values) {
         // singleOrEmpty waits for completion, so a Mono's value is seen only after the release.
-        return method.returns() == ReturnKind.MONO ? values.singleOrEmpty() : values;
+        return switch (method.returns()) {
+            case MONO, SUSPENDING -> values.singleOrEmpty();
+            case FLOW -> CoroutineHold.asFlow(values);
+            default -> values;
+        };
     }
 
     private static Flux<Object> subscription(
+            ReturnKind kind,
             LockCall call,
             Observation observation,
             ProxyMethodInvocation invocation,
@@ -73,8 +81,11 @@ final class ReactiveCalls {
         CompletableFuture<LockHandle> grant = new CompletableFuture<>();
         CompletableFuture<ManagedHold> held = grant.thenApply(handle -> call.granted(handle, observation));
         CompletableFuture<Boolean> ended = new CompletableFuture<>();
-        CompletableFuture<Optional<LockLostException>> left =
-                ended.thenCompose(now -> held).thenCompose(ManagedHold::leaveAsync);
+        AtomicReference<Supplier<CompletableFuture<Boolean>>> stopped = new AtomicReference<>(() -> ended);
+        CompletableFuture<Optional<LockLostException>> left = ended.thenCompose(
+                        now -> Objects.requireNonNull(stopped.get()).get())
+                .thenCompose(now -> held)
+                .thenCompose(ManagedHold::leaveAsync);
         Mono<LockLostException> leave = Mono.defer(() -> {
             ended.complete(true);
             return Mono.fromFuture(left, true).flatMap(Mono::justOrEmpty);
@@ -84,7 +95,7 @@ final class ReactiveCalls {
                 .publishOn(Schedulers.boundedElastic()) // the method may block, and the lock's own pool is small
                 .flatMapMany(hold -> withFatalErrors(() -> checkOuterTransaction(call)
                                 .then(joinTransaction(hold))
-                                .thenMany(Flux.defer(() -> invoke(hold, invocation))))
+                                .thenMany(Flux.defer(() -> invoke(kind, hold, invocation, stopped::set))))
                         .onErrorResume(failure -> {
                             lastFailure.set(FailedRun.of(call, hold, failure));
                             return leave.doOnNext(failure::addSuppressed).then(Mono.defer(() -> Mono.error(failure)));
@@ -127,19 +138,38 @@ final class ReactiveCalls {
         return Mono.fromFuture(future.handle((value, failure) -> true), true).then(Mono.fromFuture(future, true));
     }
 
+    /** For a coroutine, {@code stopped} is given the way to learn when that has stopped. */
     @SuppressWarnings("NullAway") // it does not read the nullable bound of Work's result
-    private static Flux<Object> invoke(ManagedHold hold, ProxyMethodInvocation invocation) {
+    private static Flux<Object> invoke(
+            ReturnKind kind,
+            ManagedHold hold,
+            ProxyMethodInvocation original,
+            Consumer<Supplier<CompletableFuture<Boolean>>> stopped) {
         try {
+            MethodInvocation invocation = original.invocableClone();
+            UnaryOperator<Object> result = UnaryOperator.identity();
+            if (kind == ReturnKind.SUSPENDING || kind == ReturnKind.FLOW) {
+                CoroutineHold element = new CoroutineHold(hold);
+                stopped.accept(element::whenEnded);
+                if (kind == ReturnKind.FLOW) {
+                    result = element::around;
+                } else {
+                    invocation = original.invocableClone(element.around(original.getArguments()));
+                }
+            }
+            MethodInvocation inner = invocation;
             // AspectJ advice further in looks for the invocation on the thread, and this is not the caller's.
-            return publisher(CurrentLock.<@Nullable Object, Throwable>with(
-                    hold, held -> ExposeInvocationInterceptor.INSTANCE.invoke(invocation.invocableClone())));
+            Object returned = CurrentLock.<@Nullable Object, Throwable>with(
+                    hold, held -> ExposeInvocationInterceptor.INSTANCE.invoke(inner));
+            return publisher(kind, returned == null ? null : result.apply(returned));
         } catch (Throwable failure) {
             return Flux.error(failure);
         }
     }
 
-    private static Flux<Object> publisher(@Nullable Object returned) {
-        return Flux.from((Publisher<?>) Objects.requireNonNull(returned, "the locked method returned null"));
+    private static Flux<Object> publisher(ReturnKind kind, @Nullable Object returned) {
+        Objects.requireNonNull(returned, "the locked method returned null");
+        return Flux.from(kind == ReturnKind.FLOW ? CoroutineHold.asPublisher(returned) : (Publisher<?>) returned);
     }
 
     private static Mono<TransactionSynchronizationManager> transaction() {

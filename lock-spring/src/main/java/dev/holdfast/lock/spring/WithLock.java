@@ -22,8 +22,9 @@ import java.lang.annotation.Target;
  *
  * <p>A method that returns a {@code CompletableFuture} or {@code CompletionStage} waits for the lock on its caller's
  * thread, and holds until the future ends. One that returns a {@code Mono} or {@code Flux} waits without a thread, is
- * called anew for each subscription, and holds until that ends or is cancelled. Neither kind re-enters. Other deferred
- * return types fail start-up.
+ * called anew for each subscription, and holds until that ends or is cancelled. So does a Kotlin function that
+ * suspends or returns a {@code Flow}, until its coroutine has stopped. None of these re-enters. Other deferred return types
+ * fail start-up.
  *
  * <p>On a class or interface, it applies to the public methods, apart from those of {@code Object} and those that the
  * container calls to set the bean up, start and stop it. A method takes the keys of its class and of every annotation that
