@@ -184,7 +184,7 @@ class KeyLockTest {
         assertThat(CompletableFuture.supplyAsync(mine::getHoldCount).join()).isZero();
         assertThat(theirs.getHoldCount()).isZero();
 
-        b.forceRelease("k");
+        b.forceRelease("k", mine.handle().fencingToken());
         assertThatThrownBy(mine.handle()::confirm).isInstanceOf(LockLostException.class);
 
         assertThat(mine.isHeldByCurrentThread()).isFalse();
