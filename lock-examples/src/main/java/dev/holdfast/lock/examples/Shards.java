@@ -4,8 +4,10 @@ import dev.holdfast.lock.DistributedLock;
 import dev.holdfast.lock.LockHandle;
 import dev.holdfast.lock.LockRequest;
 import java.time.Duration;
-import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
+import java.util.NavigableMap;
+import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -18,7 +20,7 @@ final class Shards {
 
     private final DistributedLock lock;
     private final List<String> keys;
-    private final List<LockHandle> own = new ArrayList<>();
+    private final NavigableMap<String, LockHandle> own = new TreeMap<>();
     private @Nullable LockHandle membership;
 
     Shards(DistributedLock lock, List<String> keys) {
@@ -26,21 +28,23 @@ final class Shards {
         this.keys = List.copyOf(keys);
     }
 
-    /** Returns the holds to work on. They end when the lock is closed. */
-    List<LockHandle> rebalance() {
+    /** Returns the keys to work on, with their holds. They end when the lock is closed. */
+    Map<String, LockHandle> rebalance() {
         if (membership == null || !membership.isHeld()) {
             membership = lock.acquire(MEMBERS, Duration.ofSeconds(5));
         }
         int members = Math.max(1, lock.inspect("shard-members").holders().size());
         int share = (keys.size() + members - 1) / members;
-        own.removeIf(hold -> !hold.isHeld());
+        own.values().removeIf(hold -> !hold.isHeld());
         while (own.size() > share) {
-            own.remove(own.size() - 1).release();
+            own.pollLastEntry().getValue().release();
         }
-        for (int i = 0; i < keys.size() && own.size() < share; i++) {
-            lock.tryAcquire(LockRequest.exclusive(keys.get(i)).nonReentrant(), Duration.ZERO)
-                    .ifPresent(own::add);
+        for (String key : keys) {
+            if (own.size() < share && !own.containsKey(key)) {
+                lock.tryAcquire(LockRequest.exclusive(key).nonReentrant(), Duration.ZERO)
+                        .ifPresent(hold -> own.put(key, hold));
+            }
         }
-        return List.copyOf(own);
+        return Map.copyOf(own);
     }
 }

@@ -3,10 +3,10 @@ package dev.holdfast.lock.examples;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.holdfast.lock.DistributedLock;
-import dev.holdfast.lock.LockHandle;
 import dev.holdfast.lock.testkit.fake.FakeLockStore;
 import java.time.Duration;
 import java.util.List;
+import java.util.Set;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
@@ -34,10 +34,9 @@ class ShardsTest {
     }
 
     private static void assertSpread(int each, Shards... instances) {
-        List<List<LockHandle>> holds =
-                Stream.of(instances).map(Shards::rebalance).toList();
-        assertThat(holds).allMatch(own -> own.size() == each);
-        assertThat(holds.stream().flatMap(List::stream).flatMap(hold -> hold.keys().stream()))
-                .containsExactlyInAnyOrderElementsOf(KEYS);
+        List<Set<String>> shares =
+                Stream.of(instances).map(one -> one.rebalance().keySet()).toList();
+        assertThat(shares).allMatch(own -> own.size() == each);
+        assertThat(shares.stream().flatMap(Set::stream)).containsExactlyInAnyOrderElementsOf(KEYS);
     }
 }

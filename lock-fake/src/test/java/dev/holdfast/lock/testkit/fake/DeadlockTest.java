@@ -6,6 +6,7 @@ import static org.awaitility.Awaitility.await;
 
 import dev.holdfast.lock.DistributedLock;
 import dev.holdfast.lock.LockRequest;
+import dev.holdfast.lock.LockStats;
 import dev.holdfast.lock.LockTimeoutException;
 import java.time.Duration;
 import java.util.List;
@@ -44,7 +45,8 @@ class DeadlockTest {
     @Test
     void keysThatACallHasTakenSoFarCount() {
         lock.acquire("b", LONG);
-        startWaiting("both", () -> lock.acquire(LockRequest.allOf(List.of("a", "b")), LONG));
+        Thread both = start("both", () -> lock.acquire(LockRequest.allOf(List.of("a", "b")), LONG));
+        await().until(() -> !lock.inspect("a").holders().isEmpty() && both.getState() != Thread.State.RUNNABLE);
 
         assertThatThrownBy(() -> lock.acquire("a", SHORT)).hasMessageContaining("\"a\", which thread \"both\" holds");
     }
@@ -91,15 +93,17 @@ class DeadlockTest {
         client.withLock(outer, LONG, first -> client.withLock(inner, LONG, second -> 0));
     }
 
+    /** Returns when the task has one key and waits for another. */
     private void startWaiting(String name, Runnable task) {
-        long before = lock.stats().waiters();
+        LockStats before = lock.stats();
+        start(name, task);
+        await().until(lock::stats, now -> now.holds() > before.holds() && now.waiters() > before.waiters());
+    }
+
+    private static Thread start(String name, Runnable task) {
         Thread thread = new Thread(new FutureTask<>(task, null), name);
         thread.setDaemon(true);
         thread.start();
-        await().until(() -> thread.getState() != Thread.State.RUNNABLE
-                && lock.list("", 10).stream()
-                                .mapToInt(key -> key.waiters().size())
-                                .sum()
-                        > before);
+        return thread;
     }
 }
