@@ -23,12 +23,12 @@ import kotlin.time.Duration.Companion.seconds
 open class Accounts {
     private var balance = 0
 
-    @WithLock(key = "'account:' + #id", timeout = "60s")
+    @WithLock(key = ["'account:' + #id"], timeout = "60s")
     open suspend fun credit(id: Long) {
         balance = balance.also { delay(1) } + 1
     }
 
-    @WithLock(key = "'account:' + #id")
+    @WithLock(key = ["'account:' + #id"])
     open fun balances(id: Long): Flow<Int> = flow { emit(balance.also { CurrentLock.handle().ensureHeld() }) }
 }
 
