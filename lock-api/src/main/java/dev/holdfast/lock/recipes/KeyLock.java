@@ -176,7 +176,8 @@ public final class KeyLock implements Lock {
         if (Thread.interrupted()) {
             throw new InterruptedException("interrupted before locking " + request);
         }
-        if (wouldWaitForItself()) {
+        List<LockRequest> own = ownRequests();
+        if (wouldWaitFor(own)) {
             if (timeout.equals(FOREVER)) {
                 throw new IllegalStateException("This thread would wait for its own hold of " + request
                         + ", which it cannot re-enter. Unlock that first");
@@ -195,19 +196,34 @@ public final class KeyLock implements Lock {
         } catch (LockInterruptedException e) {
             Thread.interrupted();
             throw new InterruptedException(e.getMessage());
+        } catch (IllegalStateException refused) {
+            if (timeout.equals(FOREVER) || !wouldUpgrade(own)) {
+                throw refused;
+            }
+            return false;
         }
     }
 
-    private boolean wouldWaitForItself() {
-        List<LockRequest> own = ofThread().stream()
+    /** Returns what this thread holds of the keys, through any view. */
+    private List<LockRequest> ownRequests() {
+        return ofThread().stream()
                 .filter(held -> held.view.client.equals(client) && held.handle.isHeld())
                 .map(held -> held.view.request)
                 .filter(other -> !Collections.disjoint(other.keys(), request.keys()))
                 .toList();
-        boolean reenters = request.isReentrant()
-                && own.stream().anyMatch(other -> other.isReentrant() && other.mode() == LockMode.EXCLUSIVE);
+    }
+
+    /** Re-entry is the client's to judge, since the hold under a reader may be exclusive. */
+    private boolean wouldWaitFor(List<LockRequest> own) {
+        boolean reenters = request.isReentrant() && own.stream().anyMatch(LockRequest::isReentrant);
         return !reenters
                 && (own.size() >= request.limit() || own.stream().anyMatch(other -> other.mode() != request.mode()));
+    }
+
+    private boolean wouldUpgrade(List<LockRequest> own) {
+        return request.mode() == LockMode.EXCLUSIVE
+                && !own.isEmpty()
+                && own.stream().allMatch(other -> other.mode() == LockMode.SHARED);
     }
 
     private boolean isOfSameHolds(KeyLock other) {

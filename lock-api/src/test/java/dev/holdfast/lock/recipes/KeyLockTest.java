@@ -146,6 +146,18 @@ class KeyLockTest {
     }
 
     @Test
+    void readerWhoseKeyIsStillExclusiveMayWriteAgain() {
+        KeyReadWriteLock both = KeyReadWriteLock.of(a, "k");
+        both.writeLock().lock();
+        both.readLock().lock();
+        both.writeLock().unlock();
+
+        assertThat(both.writeLock().tryLock()).isTrue();
+        both.writeLock().unlock();
+        both.writeLock().lock();
+    }
+
+    @Test
     void plainViewUnlocksWhatABoundedOneLocked() {
         KeyLock.of(a, LockRequest.exclusive("k").holdAtMost(Duration.ofHours(1)))
                 .lock();
