@@ -93,17 +93,21 @@ public final class Once {
         Arguments.present("blocking", blocking);
         Arguments.present("work", work);
         CompletableFuture<@Nullable String> known = new CompletableFuture<>();
-        Function<LockHandle, CompletionStage<Boolean>> turn = held -> CompletableFuture.supplyAsync(
-                        held::memo, blocking)
-                .thenCompose(memo -> memo.isPresent()
-                        ? CompletableFuture.completedFuture(known.complete(resultIn(Memos.keyOf(request), memo.get())))
-                        : work.apply(held)
-                                .thenApplyAsync(
-                                        result -> {
-                                            remember(request, held, result);
-                                            return known.complete(result);
-                                        },
-                                        blocking));
+        Function<LockHandle, CompletionStage<Boolean>> recallOrWork = held -> {
+            held.memo().ifPresent(memo -> known.complete(resultIn(Memos.keyOf(request), memo)));
+            if (known.isDone()) { // also if the caller has cancelled meanwhile
+                return CompletableFuture.completedFuture(true);
+            }
+            return work.apply(held)
+                    .thenApplyAsync(
+                            result -> {
+                                remember(request, held, result);
+                                return known.complete(result);
+                            },
+                            blocking);
+        };
+        Function<LockHandle, CompletionStage<Boolean>> turn =
+                held -> CompletableFuture.completedFuture(held).thenComposeAsync(recallOrWork, blocking);
         CompletableFuture<Boolean> released = client.withLockAsync(request, wait, turn);
         CompletableFuture<@Nullable String> result = released.handle((done, failure) -> {
                     if (failure != null) {

@@ -16,7 +16,11 @@ import org.awaitility.Awaitility.await
 import org.junit.jupiter.api.Test
 import org.junit.jupiter.api.assertThrows
 import java.io.IOException
+import java.util.concurrent.CompletableFuture
+import java.util.concurrent.Executor
+import java.util.concurrent.LinkedBlockingQueue
 import java.util.concurrent.atomic.AtomicIntegerArray
+import kotlin.concurrent.thread
 import kotlin.random.Random
 import kotlin.time.Duration
 import kotlin.time.toJavaDuration
@@ -80,4 +84,27 @@ class OnceTest : OnFake() {
             await().atMost(wait.toJavaDuration()).until { other.list("", 1).isEmpty() }
             assertThat(List(500, runs::get).max()).isLessThanOrEqualTo(1)
         }
+
+    @Test
+    fun asyncWorkIsCalledOnTheGivenExecutorHoweverFastThatIs() {
+        val quick = Executor { task -> thread(name = "given") { task.run() }.join() }
+        val result = once.runAsync("id", wait.toJavaDuration(), quick) { CompletableFuture.completedFuture(Thread.currentThread().name) }
+        assertThat(result.join()).isEqualTo("given")
+    }
+
+    @Test
+    fun asyncWorkDoesNotBeginAfterItsCancellation() {
+        val tasks = LinkedBlockingQueue<Runnable>()
+        var began = false
+        val result =
+            once.runAsync("id", wait.toJavaDuration(), { tasks.add(it) }) {
+                began = true
+                CompletableFuture.completedFuture("paid")
+            }
+        val read = tasks.take()
+        result.cancel(false)
+        read.run()
+        assertThat(began).isFalse()
+        await().atMost(wait.toJavaDuration()).until { isFree("holdfast:once:id") }
+    }
 }
