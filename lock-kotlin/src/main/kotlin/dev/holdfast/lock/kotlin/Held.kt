@@ -15,6 +15,7 @@ import kotlinx.coroutines.coroutineScope
 import kotlinx.coroutines.currentCoroutineContext
 import kotlinx.coroutines.ensureActive
 import kotlinx.coroutines.future.await
+import kotlinx.coroutines.isActive
 import kotlinx.coroutines.job
 import kotlinx.coroutines.sync.Semaphore
 import kotlinx.coroutines.withContext
@@ -113,8 +114,12 @@ internal suspend fun <T> DistributedLock.underHold(
     val handle = grant(request, timeout)
     val outcome = runCatching { run(Held(this, request, handle, handle, lossOf(handle), context), body) }
     val clean = handle.releaseAsync().let { withContext(NonCancellable) { it.await() } }
+    val failure = outcome.exceptionOrNull()
+    if (clean || failure is LockLostException) return outcome.getOrThrow()
+    // Operators such as `first` stop a flow with a cancellation that they catch, so a loss must not ride on one.
+    if (failure is CancellationException && currentCoroutineContext().isActive) handle.ensureHeld()
     // After a loss, closing only makes the exception.
-    return if (clean || outcome.exceptionOrNull() is LockLostException) outcome.getOrThrow() else handle.use { outcome.getOrThrow() }
+    return handle.use { outcome.getOrThrow() }
 }
 
 /** Runs [block] until [lost], which cancels it and throws what [handle] has to say. */

@@ -160,4 +160,22 @@ class HoldingTest : OnFake() {
             election.cancelAndJoin()
             assertThat(isFree("k")).isTrue()
         }
+
+    @Test
+    fun flowThatIsCutShortStillReportsALoss() =
+        test {
+            val values = flow { emit(other.forceRelease("k", other.inspect("k").holders()[0].token())) }
+            assertThrows<LockLostException> { values.holding(lock, "k", wait).first() }
+        }
+
+    @Test
+    fun closingTheLockEndsItsBlocks() =
+        test {
+            assertThrows<LockLostException> {
+                lock.holding("k", wait) {
+                    lock.close()
+                    awaitCancellation()
+                }
+            }
+        }
 }
