@@ -67,6 +67,13 @@
       <version>${coroutines.version}</version>
       <scope>test</scope>
     </dependency>
+    <!-- As Boot's BOM chooses for an application. The coroutines' own choice is too old for Spring. -->
+    <dependency>
+      <groupId>io.projectreactor</groupId>
+      <artifactId>reactor-core</artifactId>
+      <version>3.9.0</version>
+      <scope>test</scope>
+    </dependency>
   </dependencies>
 
   <build>

@@ -13,6 +13,8 @@ import kotlinx.coroutines.delay
 import kotlinx.coroutines.flow.Flow
 import kotlinx.coroutines.flow.first
 import kotlinx.coroutines.flow.flow
+import kotlinx.coroutines.flow.flowOf
+import kotlinx.coroutines.flow.onEach
 import kotlinx.coroutines.flow.toList
 import kotlinx.coroutines.launch
 import kotlinx.coroutines.withContext
@@ -30,6 +32,11 @@ import kotlin.time.Duration
 import kotlin.time.toJavaDuration
 
 class SpringTest : OnFake() {
+    @JvmInline
+    value class AccountId(
+        val number: Int,
+    )
+
     @EnableAutoConfiguration
     open class Accounts {
         @WithLock(key = ["'account:' + #id"], timeout = "25s")
@@ -40,6 +47,15 @@ class SpringTest : OnFake() {
 
         @WithLock(key = ["'account:1'"], skipIfHeld = true)
         open suspend fun tidy(work: () -> Unit) = work()
+
+        @WithLock(key = ["'account:' + #id"])
+        open suspend fun token(id: Int): Long = CurrentLock.handle().fencingToken("account:$id")
+
+        @WithLock(key = ["'account:' + #id"])
+        open suspend fun next(id: AccountId): AccountId = AccountId(id.number + 1).also { CurrentLock.handle().fencingToken("account:1") }
+
+        @WithLock(key = ["'account:1'"])
+        open fun <T> watch(values: Flow<T>): Flow<T> = values
 
         @WithLock(key = ["'account:1'"])
         open fun history(): Flow<Long> = flow { repeat(2) { emit(withContext(Dispatchers.IO) { CurrentLock.handle().fencingToken() }) } }
@@ -142,4 +158,39 @@ class SpringTest : OnFake() {
         other.acquire("k", wait.toJavaDuration())
         assertThat(template.tryRun("k", Duration.ZERO) {}).isFalse()
     }
+
+    @Test
+    fun keyMayNameTheLastParameter() = test { assertThat(accounts.token(1)).isPositive() }
+
+    @Test
+    fun valueClassesPassThrough() = test { assertThat(accounts.next(AccountId(1)).number).isEqualTo(2) }
+
+    @Test
+    fun flowKeepsItsHoldBehindASlowCollector() =
+        test {
+            val tokens = accounts.watch(flow { repeat(300) { emit(CurrentLock.handle().fencingToken()) } })
+            assertThat(tokens.onEach { delay(1) }.toList()).hasSize(300)
+        }
+
+    @Test
+    fun flowMayEmitNull() = test { assertThat(accounts.watch(flowOf(1, null, 2)).toList()).containsExactly(1, null, 2) }
+
+    @Test
+    fun cancelledFlowKeepsItsKeyUntilItHasStopped() =
+        test {
+            val freeWhileStopping = CompletableDeferred<Boolean>()
+            val values =
+                flow {
+                    try {
+                        emit(1)
+                        awaitCancellation()
+                    } finally {
+                        withContext(NonCancellable) { delay(200) }
+                        freeWhileStopping.complete(isFree("account:1"))
+                    }
+                }
+            accounts.watch(values).first()
+            assertThat(freeWhileStopping.await()).isFalse()
+            other.holding("account:1", wait) {}
+        }
 }

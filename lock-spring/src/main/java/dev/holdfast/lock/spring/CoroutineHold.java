@@ -2,6 +2,7 @@ package dev.holdfast.lock.spring;
 
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.UnaryOperator;
 import kotlin.Unit;
 import kotlin.coroutines.AbstractCoroutineContextElement;
 import kotlin.coroutines.Continuation;
@@ -9,7 +10,6 @@ import kotlin.coroutines.CoroutineContext;
 import kotlinx.coroutines.Job;
 import kotlinx.coroutines.ThreadContextElement;
 import kotlinx.coroutines.flow.Flow;
-import kotlinx.coroutines.flow.FlowKt;
 import kotlinx.coroutines.reactive.ReactiveFlowKt;
 import kotlinx.coroutines.reactor.ReactorFlowKt;
 import org.jspecify.annotations.Nullable;
@@ -23,8 +23,14 @@ import org.reactivestreams.Publisher;
  * nothing of that. So this learns of the coroutine when it first runs, and tells when it has really ended.
  */
 final class CoroutineHold extends AbstractCoroutineContextElement implements ThreadContextElement<Boolean> {
+    /** Stands for a flow's null, which a publisher may not emit. */
+    private enum Null {
+        VALUE
+    }
+
     private final ManagedHold hold;
     private CompletableFuture<Boolean> ended = CompletableFuture.completedFuture(true);
+    private volatile boolean over;
 
     /** Each has a key of its own, so that an inner method's hold joins an outer one's. */
     CoroutineHold(ManagedHold hold) {
@@ -33,11 +39,20 @@ final class CoroutineHold extends AbstractCoroutineContextElement implements Thr
     }
 
     static Object asFlow(Publisher<?> values) {
-        return ReactiveFlowKt.asFlow(values);
+        return map(ReactiveFlowKt.asFlow(values), value -> value instanceof Null ? null : value);
     }
 
     static Publisher<?> asPublisher(Object flow) {
-        return ReactorFlowKt.asFlux((Flow<?>) flow);
+        return ReactorFlowKt.asFlux(withoutNulls(flow));
+    }
+
+    private static Flow<Object> withoutNulls(Object flow) {
+        return map((Flow<?>) flow, value -> value == null ? Null.VALUE : value);
+    }
+
+    @SuppressWarnings("NullAway") // a flow's element may be null
+    private static Flow<Object> map(Flow<?> flow, UnaryOperator<@Nullable Object> change) {
+        return (collector, done) -> flow.collect((value, next) -> collector.emit(change.apply(value), next), done);
     }
 
     /** Returns a suspending function's arguments, with this in the context of the last. Spring reads nothing else of that. */
@@ -59,12 +74,19 @@ final class CoroutineHold extends AbstractCoroutineContextElement implements Thr
         return changed;
     }
 
-    Object around(Object flow) {
-        return FlowKt.flowOn((Flow<?>) flow, this);
+    /**
+     * Collects a method's own flow in a coroutine that has this. It must be the innermost bridge, since each has a coroutine
+     * of its own, and passes a cancellation on only later.
+     */
+    Publisher<?> collect(Object flow) {
+        Flow<Object> values = withoutNulls(flow);
+        Flow<Object> unlessOver = (collector, done) -> over ? Unit.INSTANCE : values.collect(collector, done);
+        return ReactorFlowKt.asFlux(unlessOver, this);
     }
 
     /** Is asked once the subscription is over. A coroutine that has not run by then finds itself cancelled. */
     synchronized CompletableFuture<Boolean> whenEnded() {
+        over = true;
         return ended;
     }
 

@@ -9,7 +9,6 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
-import java.util.function.UnaryOperator;
 import org.aopalliance.intercept.MethodInvocation;
 import org.jspecify.annotations.Nullable;
 import org.reactivestreams.Publisher;
@@ -22,6 +21,7 @@ import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 import reactor.core.publisher.Sinks;
 import reactor.core.scheduler.Schedulers;
+import reactor.util.context.Context;
 
 /**
  * Holds a lock for one subscription to a method's {@code Mono}, {@code Flux} or coroutine. Only this class needs Reactor.
@@ -56,10 +56,13 @@ final class ReactiveCalls {
 
     /** Is called inside the method's own transaction advice, where that transaction is the current one. */
     static Object guardOwnTransaction(LockedMethod method, @Nullable Object publisher) {
-        return shape(
-                method,
-                Flux.deferContextual(context -> joinTransaction(context.get(ManagedHold.class))
-                        .thenMany(publisher(method.returns(), publisher))));
+        return shape(method, Flux.deferContextual(context -> {
+            Object returned = present(publisher);
+            Publisher<?> values = method.returns() == ReturnKind.FLOW
+                    ? context.get(CoroutineHold.class).collect(returned)
+                    : (Publisher<?>) returned;
+            return joinTransaction(context.get(ManagedHold.class)).thenMany(values);
+        }));
     }
 
     private static Object shape(LockedMethod method, Flux<?> values) {
@@ -139,37 +142,37 @@ final class ReactiveCalls {
     }
 
     /** For a coroutine, {@code stopped} is given the way to learn when that has stopped. */
-    @SuppressWarnings("NullAway") // it does not read the nullable bound of Work's result
     private static Flux<Object> invoke(
             ReturnKind kind,
             ManagedHold hold,
             ProxyMethodInvocation original,
             Consumer<Supplier<CompletableFuture<Boolean>>> stopped) {
         try {
-            MethodInvocation invocation = original.invocableClone();
-            UnaryOperator<Object> result = UnaryOperator.identity();
-            if (kind == ReturnKind.SUSPENDING || kind == ReturnKind.FLOW) {
-                CoroutineHold element = new CoroutineHold(hold);
-                stopped.accept(element::whenEnded);
-                if (kind == ReturnKind.FLOW) {
-                    result = element::around;
-                } else {
-                    invocation = original.invocableClone(element.around(original.getArguments()));
-                }
+            if (kind != ReturnKind.SUSPENDING && kind != ReturnKind.FLOW) {
+                return Flux.from((Publisher<?>) proceed(hold, original.invocableClone()));
             }
-            MethodInvocation inner = invocation;
-            // AspectJ advice further in looks for the invocation on the thread, and this is not the caller's.
-            Object returned = CurrentLock.<@Nullable Object, Throwable>with(
-                    hold, held -> ExposeInvocationInterceptor.INSTANCE.invoke(inner));
-            return publisher(kind, returned == null ? null : result.apply(returned));
+            CoroutineHold element = new CoroutineHold(hold);
+            stopped.accept(element::whenEnded);
+            if (kind == ReturnKind.SUSPENDING) {
+                return Flux.from(
+                        (Publisher<?>) proceed(hold, original.invocableClone(element.around(original.getArguments()))));
+            }
+            return Flux.<Object>from(CoroutineHold.asPublisher(proceed(hold, original.invocableClone())))
+                    .contextWrite(Context.of(CoroutineHold.class, element).readOnly());
         } catch (Throwable failure) {
             return Flux.error(failure);
         }
     }
 
-    private static Flux<Object> publisher(ReturnKind kind, @Nullable Object returned) {
-        Objects.requireNonNull(returned, "the locked method returned null");
-        return Flux.from(kind == ReturnKind.FLOW ? CoroutineHold.asPublisher(returned) : (Publisher<?>) returned);
+    @SuppressWarnings("NullAway") // it does not read the nullable bound of Work's result
+    private static Object proceed(ManagedHold hold, MethodInvocation invocation) throws Throwable {
+        // AspectJ advice further in looks for the invocation on the thread, and this is not the caller's.
+        return present(CurrentLock.<@Nullable Object, Throwable>with(
+                hold, held -> ExposeInvocationInterceptor.INSTANCE.invoke(invocation)));
+    }
+
+    private static Object present(@Nullable Object returned) {
+        return Objects.requireNonNull(returned, "the locked method returned null");
     }
 
     private static Mono<TransactionSynchronizationManager> transaction() {
