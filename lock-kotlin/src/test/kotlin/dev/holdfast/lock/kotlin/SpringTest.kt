@@ -6,7 +6,9 @@ import dev.holdfast.lock.spring.LockTemplate
 import dev.holdfast.lock.spring.WithLock
 import kotlinx.coroutines.CompletableDeferred
 import kotlinx.coroutines.Dispatchers
+import kotlinx.coroutines.Job
 import kotlinx.coroutines.NonCancellable
+import kotlinx.coroutines.ThreadContextElement
 import kotlinx.coroutines.awaitCancellation
 import kotlinx.coroutines.coroutineScope
 import kotlinx.coroutines.delay
@@ -17,7 +19,9 @@ import kotlinx.coroutines.flow.flowOf
 import kotlinx.coroutines.flow.onEach
 import kotlinx.coroutines.flow.toList
 import kotlinx.coroutines.launch
+import kotlinx.coroutines.reactor.ReactorContext
 import kotlinx.coroutines.withContext
+import kotlinx.coroutines.withTimeout
 import org.assertj.core.api.Assertions.assertThat
 import org.awaitility.Awaitility.await
 import org.junit.jupiter.api.AfterEach
@@ -28,6 +32,7 @@ import org.springframework.boot.builder.SpringApplicationBuilder
 import org.springframework.context.ApplicationContextInitializer
 import org.springframework.context.ConfigurableApplicationContext
 import java.io.IOException
+import kotlin.coroutines.CoroutineContext
 import kotlin.time.Duration
 import kotlin.time.toJavaDuration
 
@@ -191,6 +196,33 @@ class SpringTest : OnFake() {
                 }
             accounts.watch(values).first()
             assertThat(freeWhileStopping.await()).isFalse()
+            other.holding("account:1", wait) {}
+        }
+
+    /** WebFlux calls on no dispatcher, so the function starts inside its subscription. */
+    @Test
+    fun functionThatIsCancelledAsItStartsDoesNotRunUnlocked() =
+        test {
+            val caller = Job()
+            val freeInside = CompletableDeferred<Boolean>()
+            val cancelAtStart =
+                object : ThreadContextElement<Unit> {
+                    override val key = object : CoroutineContext.Key<ThreadContextElement<Unit>> {}
+
+                    override fun updateThreadContext(context: CoroutineContext) {
+                        if (context[ReactorContext] != null && caller.isActive) {
+                            caller.cancel()
+                            Thread.sleep(300)
+                        }
+                    }
+
+                    override fun restoreThreadContext(
+                        context: CoroutineContext,
+                        oldState: Unit,
+                    ) = Unit
+                }
+            launch(caller + Dispatchers.Unconfined + cancelAtStart) { accounts.change(1) { freeInside.complete(isFree("account:1")) } }
+            assertThat(withTimeout(wait) { freeInside.await() }).isFalse()
             other.holding("account:1", wait) {}
         }
 }

@@ -14,6 +14,7 @@ import kotlinx.coroutines.reactive.ReactiveFlowKt;
 import kotlinx.coroutines.reactor.ReactorFlowKt;
 import org.jspecify.annotations.Nullable;
 import org.reactivestreams.Publisher;
+import reactor.core.publisher.Flux;
 
 /**
  * A locked method's hold in its coroutine's context. It makes that the {@link CurrentLock} on whichever thread the coroutine
@@ -30,6 +31,7 @@ final class CoroutineHold extends AbstractCoroutineContextElement implements Thr
 
     private final ManagedHold hold;
     private CompletableFuture<Boolean> ended = CompletableFuture.completedFuture(true);
+    private volatile CompletableFuture<Boolean> started = ended;
     private volatile boolean over;
 
     /** Each has a key of its own, so that an inner method's hold joins an outer one's. */
@@ -84,9 +86,29 @@ final class CoroutineHold extends AbstractCoroutineContextElement implements Thr
         return ReactorFlowKt.asFlux(unlessOver, this);
     }
 
-    /** Is asked once the subscription is over. A coroutine that has not run by then finds itself cancelled. */
-    synchronized CompletableFuture<Boolean> whenEnded() {
+    /**
+     * Starts a suspending function. With no dispatcher it begins inside the subscription, and looks for a cancellation before
+     * this learns of it. So the hold has to outlast that call.
+     */
+    Publisher<?> start(Publisher<?> function) {
+        return subscriber -> {
+            CompletableFuture<Boolean> start = new CompletableFuture<>();
+            started = start;
+            try {
+                (over ? Flux.empty() : function).subscribe(subscriber);
+            } finally {
+                start.complete(true);
+            }
+        };
+    }
+
+    /** Is asked once the subscription is over. A coroutine that has not started by then never runs the method's code. */
+    CompletableFuture<Boolean> whenEnded() {
         over = true;
+        return started.thenCompose(now -> followed());
+    }
+
+    private synchronized CompletableFuture<Boolean> followed() {
         return ended;
     }
 

@@ -58,9 +58,11 @@ final class ReactiveCalls {
     static Object guardOwnTransaction(LockedMethod method, @Nullable Object publisher) {
         return shape(method, Flux.deferContextual(context -> {
             Object returned = present(publisher);
-            Publisher<?> values = method.returns() == ReturnKind.FLOW
-                    ? context.get(CoroutineHold.class).collect(returned)
-                    : (Publisher<?>) returned;
+            Publisher<?> values = switch (method.returns()) {
+                case FLOW -> context.get(CoroutineHold.class).collect(returned);
+                case SUSPENDING -> context.get(CoroutineHold.class).start((Publisher<?>) returned);
+                default -> (Publisher<?>) returned;
+            };
             return joinTransaction(context.get(ManagedHold.class)).thenMany(values);
         }));
     }
@@ -153,11 +155,10 @@ final class ReactiveCalls {
             }
             CoroutineHold element = new CoroutineHold(hold);
             stopped.accept(element::whenEnded);
-            if (kind == ReturnKind.SUSPENDING) {
-                return Flux.from(
-                        (Publisher<?>) proceed(hold, original.invocableClone(element.around(original.getArguments()))));
-            }
-            return Flux.<Object>from(CoroutineHold.asPublisher(proceed(hold, original.invocableClone())))
+            Publisher<?> values = kind == ReturnKind.FLOW
+                    ? CoroutineHold.asPublisher(proceed(hold, original.invocableClone()))
+                    : (Publisher<?>) proceed(hold, original.invocableClone(element.around(original.getArguments())));
+            return Flux.<Object>from(values)
                     .contextWrite(Context.of(CoroutineHold.class, element).readOnly());
         } catch (Throwable failure) {
             return Flux.error(failure);
