@@ -156,6 +156,13 @@ class SpringTest : OnFake() {
         }
 
     @Test
+    fun flowBehindATypeVariableIsRefused() =
+        test {
+            assertThat(runCatching { accounts.change(1) { flow { emit(1) } } }.exceptionOrNull()).hasMessageContaining("outlasts the lock")
+            assertThat(isFree("account:1")).isTrue()
+        }
+
+    @Test
     fun templateNeedsNoTypeArguments() {
         val template = context.getBean(LockTemplate::class.java)
         assertThat(template.execute("k", wait) { it.fencingToken() }).isPositive()

@@ -82,7 +82,7 @@ final class LockInterceptor implements MethodInterceptor {
     }
 
     /** Catches what start-up cannot: a deferred result behind {@code Object} or a type variable. */
-    private static @Nullable Object plain(@Nullable Object result, LockCall call) {
+    static @Nullable Object plain(@Nullable Object result, LockCall call) {
         if (result != null && ReturnKind.isDeferred(result.getClass())) {
             throw new IllegalStateException("@WithLock on " + call.name() + ": it returned a "
                     + result.getClass().getName()

@@ -45,9 +45,10 @@ final class LockTerms {
         this.atLeast = duration("holdAtLeast", resolve.apply(annotation.holdAtLeast()));
 
         if (annotation.skipIfHeld() && !returns.canBeSkipped(method)) {
-            throw new IllegalArgumentException("with skipIfHeld it must return void, an Optional, a Mono, a Flux or a"
-                    + " future of Void, but it returns "
-                    + method.getReturnType().getSimpleName());
+            throw new IllegalArgumentException(
+                    "with skipIfHeld it must return void or Unit, an Optional, a Mono, a Flux, a Flow or a"
+                            + " future of Void, but it returns "
+                            + method.getReturnType().getSimpleName());
         }
         if (annotation.mode() == LockMode.SHARED && annotation.permits() != 0) {
             throw new IllegalArgumentException("mode is SHARED, which has no limit, but permits is given");

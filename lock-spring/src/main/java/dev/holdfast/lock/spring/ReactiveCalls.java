@@ -100,7 +100,8 @@ final class ReactiveCalls {
                 .publishOn(Schedulers.boundedElastic()) // the method may block, and the lock's own pool is small
                 .flatMapMany(hold -> withFatalErrors(() -> checkOuterTransaction(call)
                                 .then(joinTransaction(hold))
-                                .thenMany(Flux.defer(() -> invoke(kind, hold, invocation, stopped::set))))
+                                .thenMany(Flux.defer(() -> invoke(kind, hold, invocation, stopped::set)))
+                                .doOnNext(value -> refuseDeferred(kind, value, call)))
                         .onErrorResume(failure -> {
                             lastFailure.set(FailedRun.of(call, hold, failure));
                             return leave.doOnNext(failure::addSuppressed).then(Mono.defer(() -> Mono.error(failure)));
@@ -170,6 +171,12 @@ final class ReactiveCalls {
         // AspectJ advice further in looks for the invocation on the thread, and this is not the caller's.
         return present(CurrentLock.<@Nullable Object, Throwable>with(
                 hold, held -> ExposeInvocationInterceptor.INSTANCE.invoke(invocation)));
+    }
+
+    private static void refuseDeferred(ReturnKind kind, Object value, LockCall call) {
+        if (kind == ReturnKind.SUSPENDING) {
+            LockInterceptor.plain(value, call);
+        }
     }
 
     private static Object present(@Nullable Object returned) {
