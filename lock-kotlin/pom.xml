@@ -16,6 +16,7 @@
     <module.name>dev.holdfast.lock.kotlin</module.name>
     <kotlin.version>2.2.21</kotlin.version>
     <coroutines.version>1.10.2</coroutines.version>
+    <kotlin.compiler.daemon>false</kotlin.compiler.daemon> <!-- it would outlive the build by two hours -->
     <!-- Dokka writes the Javadoc, and its jar is made like any other, so that it is reproducible. -->
     <dokka.skip>${maven.javadoc.skip}</dokka.skip>
   </properties>
