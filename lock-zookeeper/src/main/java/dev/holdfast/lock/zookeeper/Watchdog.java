@@ -60,6 +60,10 @@ final class Watchdog {
     /** Returns the future for the answer to a request that is about to be sent. */
     <T> CompletableFuture<T> expect() {
         CompletableFuture<T> answer = new CompletableFuture<>();
+        ZooKeeper session = connection.liveSession();
+        if (session != null && lacksEventThread(session)) {
+            findEventThread(session); // ahead of the answer, since a dead thread can no longer be found
+        }
         awaited = true;
         answer.whenComplete((value, failure) -> hear());
         return answer;
@@ -90,8 +94,9 @@ final class Watchdog {
         if (events != null && events.session == session && !events.thread.isAlive()) {
             replaceHandle("its event thread has died");
         } else if (session != null) {
-            if (events == null || events.session != session) {
+            if (lacksEventThread(session)) {
                 findEventThread(session);
+                restFor = REST_MILLIS;
             }
             watchSilence(session, millis);
         }
@@ -111,13 +116,17 @@ final class Watchdog {
         heard = true;
     }
 
+    private boolean lacksEventThread(ZooKeeper session) {
+        HandleThread events = eventThread;
+        return events == null || events.session != session;
+    }
+
     /** An empty transaction is answered without a request. */
     private void findEventThread(ZooKeeper session) {
         session.multi(
                 List.of(),
                 (rc, path, context, results) -> eventThread = new HandleThread(session, Thread.currentThread()),
                 null);
-        restFor = REST_MILLIS;
     }
 
     private void watchSilence(ZooKeeper session, int millis) {
