@@ -17,6 +17,7 @@ import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 import org.apache.curator.ensemble.fixed.FixedEnsembleProvider;
 import org.apache.curator.framework.CuratorFramework;
+import org.apache.zookeeper.ZooKeeper;
 import org.junit.jupiter.api.Test;
 
 /** Holds end with the handle of their session, whoever closes it. */
@@ -66,9 +67,26 @@ class HandleTest extends SideBySide {
         LockHandle hold = holdOn(client);
         CompletableFuture<Boolean> overlapped = overlapWith(hold);
 
-        client.getZookeeperClient().getZooKeeper().getTestable().injectSessionExpiration();
+        // The monitor keeps Curator from closing the handle before that counts as ended, so the session outlives it.
+        ZooKeeper session = client.getZookeeperClient().getZooKeeper();
+        synchronized (session) {
+            session.getTestable().injectSessionExpiration();
+        }
 
         assertThat(get(overlapped)).isFalse();
+    }
+
+    /** The server frees the key at once then, so the next holder can come before the old one is told. */
+    @Test
+    void holderIsToldWhenCuratorClosesALiveSession() throws Exception {
+        CuratorFramework client = clients.curator(PORT, builder -> builder);
+        LockHandle hold = holdOn(client);
+        CompletableFuture<Boolean> next = overlapWith(hold);
+
+        client.getZookeeperClient().reset();
+
+        until(() -> next.isDone() && !hold.isHeld());
+        assertThat(next).isCompleted();
     }
 
     @Test
