@@ -221,6 +221,7 @@ public interface DistributedLock extends AutoCloseable {
         private Duration storeTimeout = Duration.ofSeconds(2);
         private boolean strictOrder;
         private boolean lazily;
+        private boolean inspectOnly;
         private long tokenOffset;
 
         private Builder(LockBackend backend) {
@@ -301,6 +302,16 @@ public interface DistributedLock extends AutoCloseable {
             return this;
         }
 
+        /**
+         * Makes a lock for whoever is on call, whose start makes no table, collection or node. It can {@link #inspect},
+         * {@link #list}, {@link #forceRelease} and look at a {@link #memo}. Its store has not passed the start check, so
+         * every request for a key throws {@link UnsupportedOperationException}.
+         */
+        public Builder inspectOnly() {
+            this.inspectOnly = true;
+            return this;
+        }
+
         /** Adds a listener. */
         public Builder listener(LockListener listener) {
             listeners.add(Objects.requireNonNull(listener, "listener"));
@@ -315,7 +326,7 @@ public interface DistributedLock extends AutoCloseable {
          */
         public DistributedLock build() {
             return LockEngine.start(
-                    backend,
+                    inspectOnly ? settings -> new InspectedStore(backend.openToInspect(settings)) : backend,
                     new Settings(
                             namespace,
                             application,

@@ -63,6 +63,11 @@ public final class JournalStore implements LockStore {
     /** Is {@link Journal#open}. */
     public static LockStore open(Journal journal, Threads threads, StoreSettings settings, Duration trialTimeout) {
         new Trial(journal, settings.namespace(), trialTimeout).run();
+        return openUntried(journal, threads, settings);
+    }
+
+    /** Is {@link Journal#openToInspect}. */
+    public static LockStore openUntried(Journal journal, Threads threads, StoreSettings settings) {
         return new JournalStore(journal, new ThreadRunner(threads), settings);
     }
 

@@ -40,6 +40,11 @@ public interface Journal extends AutoCloseable {
         return JournalStore.open(journal, threads, settings, trialTimeout);
     }
 
+    /** Is {@link #open} without the trial, for {@link LockBackend#openToInspect}. */
+    static LockStore openToInspect(Journal journal, Threads threads, StoreSettings settings) {
+        return JournalStore.openUntried(journal, threads, settings);
+    }
+
     /** Is {@link LockStore#name}. */
     String name();
 

@@ -20,4 +20,13 @@ public interface LockBackend {
      * @throws UnsupportedOperationException if a setting cannot be honoured, naming the alternative
      */
     LockStore open(StoreSettings settings);
+
+    /**
+     * Is {@link #open} for a lock that {@linkplain dev.holdfast.lock.DistributedLock.Builder#inspectOnly only inspects}.
+     * Override it if {@code open} leaves something in the store, such as a table. The result may be unchecked, so it must
+     * never be given a claim.
+     */
+    default LockStore openToInspect(StoreSettings settings) {
+        return open(settings);
+    }
 }

@@ -79,12 +79,24 @@ public final class JdbcBackend implements LockBackend {
             Database database = passed.database();
             return isForUpdate()
                     ? new ForUpdateStore(database, passed.report(), settings)
-                    : Journal.open(
-                            new SqlJournal(database, passed.report(), new SqlMemos(database, schema, sweepAfter)),
-                            database.threads,
-                            settings,
-                            check.limit());
+                    : Journal.open(journal(passed), database.threads, settings, check.limit());
         });
+    }
+
+    /** Creates no table, takes no trial lock, and sweeps nothing. A missing table is a failure. */
+    @Override
+    public LockStore openToInspect(StoreSettings settings) {
+        if (isForUpdate()) {
+            throw ForUpdateStore.unsupported("inspectOnly()");
+        }
+        return new StartCheck(
+                        schema, Use.VERSION_COLUMN, settings.namespace(), settings.lease(), settings.storeTimeout())
+                .onlyLooking()
+                .run(source, passed -> Journal.openToInspect(journal(passed), passed.database().threads, settings));
+    }
+
+    private SqlJournal journal(StartCheck.Passed passed) {
+        return new SqlJournal(passed.database(), passed.report(), new SqlMemos(passed.database(), schema, sweepAfter));
     }
 
     boolean isForUpdate() {

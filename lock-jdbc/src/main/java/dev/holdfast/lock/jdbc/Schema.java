@@ -83,10 +83,15 @@ final class Schema {
     }
 
     /** Returns the dialect for a table that exists. The connection is in auto-commit. */
-    Dialect prepare(Connection connection, Product product, List<String> warnings) throws SQLException {
+    Dialect prepare(Connection connection, Product product, boolean onlyLooks, List<String> warnings)
+            throws SQLException {
         Dialect dialect = in(resolved(), connection, product);
         try {
-            findOrCreate(connection, dialect, warnings);
+            if (onlyLooks) {
+                checkColumns(connection, dialect, warnings);
+            } else {
+                findOrCreate(connection, dialect, warnings);
+            }
         } catch (SQLException e) {
             String message = unusable(dialect, e);
             if (dialect.isPassing(e)) {

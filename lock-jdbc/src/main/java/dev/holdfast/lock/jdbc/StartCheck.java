@@ -27,6 +27,7 @@ final class StartCheck {
     private final long millis;
     private final List<String> warnings = new ArrayList<>();
     private volatile @Nullable String oldDriver;
+    private boolean onlyLooks;
 
     /** A database that has passed. */
     record Passed(Database database, StoreReport report) {}
@@ -37,6 +38,12 @@ final class StartCheck {
         this.namespace = namespace;
         this.lease = lease;
         this.millis = Math.max(storeTimeout.toMillis(), SHORTEST.toMillis());
+    }
+
+    /** Has a missing table refused, not created. */
+    StartCheck onlyLooking() {
+        onlyLooks = true;
+        return this;
     }
 
     Duration limit() {
@@ -93,7 +100,7 @@ final class StartCheck {
     private Dialect prepare(Pool pool) throws SQLException {
         try (BorrowedConnection first = pool.borrow(true, millis)) {
             try {
-                Dialect dialect = schema.prepare(first.connection, Product.of(first.connection), warnings);
+                Dialect dialect = schema.prepare(first.connection, Product.of(first.connection), onlyLooks, warnings);
                 judge(dialect);
                 dialect.warn(first.connection, use, warnings);
                 return dialect;

@@ -85,13 +85,26 @@ public final class MongoBackend implements LockBackend {
 
     @Override
     public LockStore open(StoreSettings settings) {
+        return open(settings, false);
+    }
+
+    /** Makes no collection or index, and takes no trial lock. */
+    @Override
+    public LockStore openToInspect(StoreSettings settings) {
+        return open(settings, true);
+    }
+
+    private LockStore open(StoreSettings settings, boolean onlyLooks) {
         Duration limit = Duration.ofSeconds(Math.max(10, settings.storeTimeout().toSeconds()));
         Threads threads = new Threads("mongodb");
         try {
             // With a margin, so that the driver's own timeout comes first: it says what each server answered.
             return threads.open("MongoDB", limit.plusSeconds(1), () -> {
-                StartCheck checked = new StartCheck(database.apply(threads), collection, limit);
-                return Journal.open(new MongoJournal(checked, settings), threads, settings, limit);
+                StartCheck checked = new StartCheck(database.apply(threads), collection, limit, onlyLooks);
+                Journal journal = new MongoJournal(checked, settings);
+                return onlyLooks
+                        ? Journal.openToInspect(journal, threads, settings)
+                        : Journal.open(journal, threads, settings, limit);
             });
         } catch (ExecutionException e) {
             throw StartCheck.explain(Objects.requireNonNullElse(e.getCause(), e));

@@ -36,7 +36,7 @@ final class StartCheck {
     private final boolean replicated;
     private final List<String> warnings = new ArrayList<>();
 
-    StartCheck(MongoDatabase given, String collection, Duration limit) {
+    StartCheck(MongoDatabase given, String collection, Duration limit, boolean onlyLooks) {
         database = given.withCodecRegistry(MongoClientSettings.getDefaultCodecRegistry())
                 .withWriteConcern(DURABLE)
                 .withReadConcern(ReadConcern.MAJORITY)
@@ -53,7 +53,9 @@ final class StartCheck {
                 rows,
                 hello.getInteger("maxWireVersion", 0) < 13,
                 "is on " + server + ", but needs MongoDB 5.0 or later");
-        prepare(rows, warnings::add);
+        if (!onlyLooks) {
+            prepare(rows, warnings::add);
+        }
         if (sharded) {
             warnings.add("Holdfast has never been run on a sharded cluster. Leave " + rows.getNamespace()
                     + " unsharded, or shard it by _id alone: otherwise a key can have two holders");

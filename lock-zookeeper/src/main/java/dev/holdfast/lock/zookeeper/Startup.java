@@ -37,12 +37,14 @@ final class Startup {
     private final Threads threads;
     private final List<InetSocketAddress> addresses;
     private final long millis;
+    private final boolean onlyLooks;
 
-    Startup(Connection connection, Layout layout, StoreSettings settings, Threads threads) {
+    Startup(Connection connection, Layout layout, StoreSettings settings, Threads threads, boolean onlyLooks) {
         this.connection = connection;
         this.layout = layout;
         this.settings = settings;
         this.threads = threads;
+        this.onlyLooks = onlyLooks;
         this.addresses = new ConnectStringParser(connection.servers()).getServerAddresses();
         // A minority of the hosts may drop every packet, and be tried first.
         long deadHosts = connection.owned ? addresses.size() / 2 : 0;
@@ -60,11 +62,13 @@ final class Startup {
             CompletableFuture<String> version = askVersion(session);
             Ensemble ensemble = Ensemble.read(session).get(millis, MILLISECONDS);
             checkChroot(ensemble);
-            proveRights(session).get(millis, MILLISECONDS);
-            try {
-                Trial.run(store, settings.clientId()).get(millis, MILLISECONDS);
-            } finally {
-                session.delete(layout.pathOf(Layout.TRIAL_KEY), -1, (rc, path, context) -> {}, null);
+            if (!onlyLooks) {
+                proveRights(session).get(millis, MILLISECONDS);
+                try {
+                    Trial.run(store, settings.clientId()).get(millis, MILLISECONDS);
+                } finally {
+                    session.delete(layout.pathOf(Layout.TRIAL_KEY), -1, (rc, path, context) -> {}, null);
+                }
             }
             return new StoreReport(
                     describe(version),

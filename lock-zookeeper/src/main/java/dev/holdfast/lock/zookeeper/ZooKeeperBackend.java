@@ -84,19 +84,29 @@ public final class ZooKeeperBackend implements LockBackend {
 
     @Override
     public LockStore open(StoreSettings settings) {
+        return open(settings, false);
+    }
+
+    /** Makes no node, and takes no trial lock. */
+    @Override
+    public LockStore openToInspect(StoreSettings settings) {
+        return open(settings, true);
+    }
+
+    private LockStore open(StoreSettings settings, boolean onlyLooks) {
         Libraries libraries = Libraries.find();
         if (!libraries.canLock()) {
             throw Startup.refusal("ZooKeeper", Libraries.LEAST + ", but has " + libraries, null);
         }
         try {
-            return open(settings, libraries);
+            return open(settings, libraries, onlyLooks);
         } catch (LinkageError e) {
             throw Startup.refusal(
                     "ZooKeeper", e + ". " + Libraries.LEAST + ", with all their dependencies, and has " + libraries, e);
         }
     }
 
-    private LockStore open(StoreSettings settings, Libraries libraries) {
+    private LockStore open(StoreSettings settings, Libraries libraries, boolean onlyLooks) {
         Threads threads = new Threads("zookeeper");
         Connection connection = null;
         ZooKeeperStore store = null;
@@ -104,7 +114,7 @@ public final class ZooKeeperBackend implements LockBackend {
             connection = connector.connect(settings, libraries, threads);
             Layout layout = new Layout(connection.namespace(), basePath, settings.namespace(), settings.clientId());
             store = new ZooKeeperStore(connection, layout, settings, threads, sweepEvery);
-            store.start(new Startup(connection, layout, settings, threads));
+            store.start(new Startup(connection, layout, settings, threads, onlyLooks));
             return store;
         } catch (Throwable e) {
             if (store != null) {
