@@ -3,6 +3,7 @@ package dev.holdfast.lock.jdbc;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.concurrent.atomic.AtomicBoolean;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -23,15 +24,15 @@ final class BorrowedConnection implements AutoCloseable {
     private final int foundTimeout;
     private volatile boolean condemned;
 
-    BorrowedConnection(Pool pool, boolean autoCommit, long millis) throws SQLException {
+    BorrowedConnection(Pool pool, @Nullable Boolean wantedAutoCommit, long millis) throws SQLException {
         this.pool = pool;
-        this.autoCommit = autoCommit;
         this.connection = pool.connect();
         try {
             pool.borrowed.add(this);
             foundTimeout = connection.getNetworkTimeout();
             breakAfter(connection, millis);
             foundAutoCommit = connection.getAutoCommit();
+            autoCommit = wantedAutoCommit == null ? foundAutoCommit : wantedAutoCommit;
             if (foundAutoCommit != autoCommit) {
                 connection.setAutoCommit(autoCommit);
             }

@@ -15,21 +15,21 @@ import org.jspecify.annotations.Nullable;
 /**
  * One claim of the {@code FOR UPDATE} backend, and its connection.
  *
- * <p>It goes TAKING, STAMPING, HELD, OVER. One thread takes it to HELD, in waits of a second each, so that a silent
+ * <p>It goes TAKING, HELD, OVER. One thread takes it to HELD, in waits of a second each, so that a silent
  * database is told apart from a busy key. After that it needs a thread only for a renewal or the release, and those run
  * one at a time under {@code turn}. The mutex guards the fields, and no future is completed under it. Whatever cuts a
  * step short, the engine's next leave runs the release, which ends the claim from any state.
  *
- * <p>The database's idle timer starts no earlier than the stamp is sent, and a grant inherits the promise of the last
- * "waiting" answer. So none is given from STAMPING on: such a renewal waits, and is then answered by a statement.
+ * <p>A grant inherits the promise of the last "waiting" answer, which may be given while word of the grant is on its way.
+ * The database's idle timer starts no earlier than {@code heardAt}. A promise that ends within a lease of that is kept
+ * whenever the grant came. After any other, the engine learns of the grant only from a renewal that a statement answers.
  */
 final class ForUpdateClaim {
-    private static final long HEARD_RECENTLY = TimeUnit.MILLISECONDS.toNanos(ForUpdateSession.WAIT_MILLIS + 250);
+    static final long HEARD_RECENTLY = TimeUnit.MILLISECONDS.toNanos(ForUpdateSession.WAIT_MILLIS + 250);
     private static final long MILLIS_BETWEEN_CANCELS = 50;
 
     private enum Stage {
         TAKING,
-        STAMPING,
         HELD,
         OVER
     }
@@ -46,7 +46,11 @@ final class ForUpdateClaim {
     private final ReentrantLock mutex = new ReentrantLock();
     private Stage stage = Stage.TAKING;
     private boolean leaving;
+    /** When the last attempt found the row busy, which is before the next was sent. */
     private long heardAt;
+    /** Whether a "waiting" answer has promised more than a lease from then. */
+    private boolean overpromised;
+
     private long token;
     /** Whether {@link #take} is running. */
     private volatile boolean taking;
@@ -70,10 +74,11 @@ final class ForUpdateClaim {
             if (isWanted()) {
                 ForUpdateSession opened = new ForUpdateSession(store.database, store.settings.lease(), patience);
                 session = opened;
-                while (lock(opened)) {
-                    if (stamp(opened)) {
-                        return;
-                    }
+                long stamped = lock(opened);
+                if (stamped != RowLocks.BUSY) {
+                    opened.hold();
+                    granted(stamped);
+                    return;
                 }
             }
             end(true);
@@ -91,37 +96,23 @@ final class ForUpdateClaim {
         }
     }
 
-    private boolean lock(ForUpdateSession opened) throws SQLException {
+    private long lock(ForUpdateSession opened) throws SQLException {
         for (boolean wait = false; isWanted(); wait = true) {
-            if (opened.lock(key, wait)) {
-                return guarded(() -> {
-                    stage = leaving ? Stage.TAKING : Stage.STAMPING;
-                    return !leaving;
-                });
+            long stamped = opened.lock(key, wait);
+            if (stamped != RowLocks.BUSY || !claim.waits()) {
+                return stamped;
             }
-            if (!claim.waits()) {
-                break;
-            }
-            guarded(() -> heardAt = System.nanoTime());
+            guarded(() -> {
+                overpromised = false;
+                return heardAt = System.nanoTime();
+            });
             joined.complete(waiting());
             answerRenewals(waiting());
         }
-        return false;
+        return RowLocks.BUSY;
     }
 
-    /** Returns false if a client of another node of a cluster was first. */
-    private boolean stamp(ForUpdateSession opened) throws SQLException {
-        long stamped;
-        try {
-            stamped = opened.nextToken(key, patience);
-        } catch (SQLException e) {
-            if (!store.database.dialect.isCollision(e)) {
-                throw e;
-            }
-            opened.rollback();
-            guarded(() -> stage = Stage.TAKING);
-            return false;
-        }
+    private void granted(long stamped) {
         boolean wanted = guarded(() -> {
             token = stamped;
             if (!leaving) {
@@ -136,9 +127,12 @@ final class ForUpdateClaim {
             end(true);
             joined.complete(new Standing.Gone());
         } else if (!joined.complete(new Standing.Granted(stamped, store.lease))) {
-            claim.handedOver(stamped);
+            if (guarded(() -> overpromised)) {
+                claim.recheck();
+            } else {
+                claim.handedOver(stamped);
+            }
         }
-        return true;
     }
 
     CompletableFuture<Standing> renew() {
@@ -146,7 +140,9 @@ final class ForUpdateClaim {
             if (stage == Stage.OVER || leaving) {
                 return CompletableFuture.completedFuture(new Standing.Gone());
             }
-            if (stage == Stage.TAKING && System.nanoTime() - heardAt < HEARD_RECENTLY) {
+            long silence = System.nanoTime() - heardAt;
+            if (stage == Stage.TAKING && silence < HEARD_RECENTLY) {
+                overpromised |= silence > store.lease.minus(store.waitingLease).toNanos();
                 return CompletableFuture.completedFuture(waiting());
             }
             if (renewal == null) {
@@ -212,7 +208,7 @@ final class ForUpdateClaim {
         ForUpdateSession held = Objects.requireNonNull(session);
         guarded(() -> stage = Stage.OVER);
         try {
-            held.commit();
+            held.release(key, token);
         } catch (Throwable e) {
             held.failed(e);
             held.close();

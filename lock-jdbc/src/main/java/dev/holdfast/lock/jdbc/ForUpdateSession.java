@@ -22,12 +22,13 @@ final class ForUpdateSession implements AutoCloseable {
     /** The longest that one statement waits for a row. */
     static final long WAIT_MILLIS = 1_000;
 
-    private static final int MAX_INSERTS = 10;
+    private static final int MAX_ATTEMPTS = 10;
 
     private final Database database;
     private final Dialect dialect;
     private final RowLocks locks;
     private final Duration lease;
+    private final long patienceMillis;
     private final BorrowedConnection borrowed;
     private final Connection connection;
     private final Dialect.Undo settings;
@@ -43,27 +44,29 @@ final class ForUpdateSession implements AutoCloseable {
         this.dialect = database.dialect;
         this.locks = dialect.rowLocks();
         this.lease = lease;
-        this.borrowed = database.pool.borrow(false, WAIT_MILLIS + locks.overrunMillis() + patienceMillis);
+        this.patienceMillis = patienceMillis;
+        this.borrowed = database.pool.borrow(
+                locks.ignoresAutoCommit() ? null : false, WAIT_MILLIS + locks.overrunMillis() + patienceMillis);
         this.connection = borrowed.connection;
         try {
             this.settings = locks.prepareSession(connection, lease);
+            this.inTransaction = locks.preparingBegins();
         } catch (Throwable e) {
             borrowed.discard();
             throw e;
         }
     }
 
-    /** Locks a key's row, which it first makes if need be. Returns false if another transaction has it. */
-    boolean lock(Journal.Key key, boolean wait) throws SQLException {
-        String select = "SELECT token FROM " + dialect.table + " WHERE id = ? ";
-        for (int inserts = 0; inserts < MAX_INSERTS; ) {
+    /**
+     * Locks a key's row, which it first makes if need be, and returns its new token. Returns {@link RowLocks#BUSY} if
+     * another transaction has it, or other nodes of a cluster keep being first.
+     */
+    long lock(Journal.Key key, boolean wait) throws SQLException {
+        for (int inserts = 0, collisions = 0; inserts < MAX_ATTEMPTS; ) {
             try {
-                begin();
-                if (found(select + (wait ? locks.forUpdate() : "FOR UPDATE SKIP LOCKED"), key)) {
-                    return true;
-                }
-                if (!wait && found(select, key)) {
-                    return false;
+                List<Long> token = take(key, wait);
+                if (!token.isEmpty()) {
+                    return token.get(0);
                 }
                 insert(key);
                 inserts++;
@@ -73,9 +76,9 @@ final class ForUpdateSession implements AutoCloseable {
                     throw e;
                 }
                 rollback();
-                if (busy) {
+                if (busy || ++collisions == MAX_ATTEMPTS) {
                     locks.pauseAfterLockTimeout();
-                    return false;
+                    return RowLocks.BUSY;
                 }
             }
         }
@@ -89,10 +92,11 @@ final class ForUpdateSession implements AutoCloseable {
         commit();
     }
 
-    private boolean found(String sql, Journal.Key key) throws SQLException {
-        try (PreparedStatement statement = connection.prepareStatement(sql)) {
-            waiting = statement;
-            return !Sql.query(statement, row -> true, key.id()).isEmpty();
+    private List<Long> take(Journal.Key key, boolean wait) throws SQLException {
+        boolean begun = inTransaction;
+        inTransaction = true;
+        try {
+            return locks.take(connection, key, wait, lease, begun, statement -> waiting = statement);
         } finally {
             waiting = null;
         }
@@ -113,20 +117,16 @@ final class ForUpdateSession implements AutoCloseable {
         }
     }
 
-    /** Gives the locked row its token. From here on, the connection must outlast any outage that the hold does. */
-    long nextToken(Journal.Key key, long patienceMillis) throws SQLException {
-        long token;
-        Dialect.Undo everywhere = locks.lockOnAllNodes(connection);
-        try (everywhere) {
-            token = locks.nextToken(connection, key);
-        }
+    /** From its grant on, the connection must outlast any outage that the hold does. */
+    void hold() throws SQLException {
         BorrowedConnection.breakAfter(connection, Math.max(patienceMillis, lease.toMillis()));
-        return token;
     }
 
     /** Restarts the idle timer. It reads the uncommitted token, so a driver that silently reconnected is found out. */
     boolean stillHolds(Journal.Key key, long token) throws SQLException {
-        return locks.tokens(connection, key, "").contains(token);
+        // A splitter that has not seen the transaction begin still sends a locking read to the primary.
+        return locks.tokens(connection, key, locks.ignoresAutoCommit() ? " FOR UPDATE" : "")
+                .contains(token);
     }
 
     void deleteUnlocked(List<String> ids, long cutoff) throws SQLException {
@@ -154,13 +154,18 @@ final class ForUpdateSession implements AutoCloseable {
         }
     }
 
-    void commit() throws SQLException {
-        connection.commit();
+    void release(Journal.Key key, long token) throws SQLException {
+        locks.release(connection, key, token);
         inTransaction = false;
     }
 
-    void rollback() throws SQLException {
-        connection.rollback();
+    private void commit() throws SQLException {
+        locks.commit(connection);
+        inTransaction = false;
+    }
+
+    private void rollback() throws SQLException {
+        locks.rollback(connection);
         inTransaction = false;
     }
 

@@ -34,6 +34,7 @@ final class ForUpdateStore implements LockStore {
     /** What the database promises of an idle transaction. */
     final Duration lease;
 
+    /** What a waiting claim is promised. Under a long lease it is enough for a hand-over to need no renewal. */
     final Duration waitingLease;
 
     private final StoreReport report;
@@ -45,7 +46,9 @@ final class ForUpdateStore implements LockStore {
         this.database = database;
         this.settings = settings;
         this.lease = database.dialect.rowLocks().idleLimit(settings.lease());
-        this.waitingLease = Collections.min(List.of(lease, settings.waitingLease()));
+        this.waitingLease = Collections.max(List.of(
+                lease.minusNanos(ForUpdateClaim.HEARD_RECENTLY),
+                Collections.min(List.of(lease, settings.waitingLease()))));
         this.takers = database.threads.pool("taker", MAX_TAKING, MAX_QUEUED);
     }
 

@@ -26,6 +26,9 @@ final class H2RowLocks extends RowLocks {
     @Override
     Undo prepareSession(Connection connection, Duration lease) throws SQLException {
         int found = connection.getTransactionIsolation();
+        if (found == Connection.TRANSACTION_READ_COMMITTED) {
+            return () -> {};
+        }
         connection.setTransactionIsolation(Connection.TRANSACTION_READ_COMMITTED);
         return () -> connection.setTransactionIsolation(found);
     }
@@ -44,6 +47,12 @@ final class H2RowLocks extends RowLocks {
     @Override
     void pauseAfterLockTimeout() {
         LockSupport.parkNanos(POLL_NANOS);
+    }
+
+    @Override
+    long nextToken(Connection connection, Journal.Key key) throws SQLException {
+        return Sql.numbers(connection, "SELECT token FROM FINAL TABLE (" + stamp("?") + ")", key.id())
+                .get(0);
     }
 
     @Override

@@ -13,9 +13,15 @@ final class MariaDbDialect extends MySqlDialect {
         super(product, table);
     }
 
+    /**
+     * In auto-commit, MySQL's driver may change servers after any statement, and would drop a hold. Galera certifies a
+     * hold at the end of a statement, which has to be its own.
+     */
     @Override
     RowLocks rowLocks() {
-        return new MariaDbRowLocks(this);
+        return product.setting("driver").startsWith("mariadb") && !streams()
+                ? new CompoundRowLocks(this)
+                : new MariaDbRowLocks(this);
     }
 
     @Override

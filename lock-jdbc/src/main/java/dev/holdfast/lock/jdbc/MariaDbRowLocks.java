@@ -7,7 +7,7 @@ import java.sql.SQLException;
 import java.util.Map;
 
 /** Row locks on MariaDB, which has limits for one statement. */
-final class MariaDbRowLocks extends MySqlRowLocks {
+sealed class MariaDbRowLocks extends MySqlRowLocks permits CompoundRowLocks {
 
     MariaDbRowLocks(MariaDbDialect dialect) {
         super(dialect);
@@ -16,6 +16,12 @@ final class MariaDbRowLocks extends MySqlRowLocks {
     @Override
     long overrunMillis() {
         return 0;
+    }
+
+    /** Its variable for the isolation level changed its name in 11.1. */
+    @Override
+    boolean preparingBegins() {
+        return false;
     }
 
     @Override

@@ -1,5 +1,7 @@
 package dev.holdfast.lock.jdbc;
 
+import static java.util.stream.Collectors.joining;
+
 import dev.holdfast.lock.spi.Journal;
 import java.sql.Connection;
 import java.sql.ResultSet;
@@ -292,13 +294,23 @@ sealed class MySqlDialect extends Dialect permits MariaDbDialect {
 
     /** Changes session variables, and keeps what they were in user variables until the result is closed. */
     static Undo set(Connection connection, Map<String, Long> settings) throws SQLException {
-        List<String> change = new ArrayList<>();
-        List<String> undo = new ArrayList<>();
-        settings.forEach((name, value) -> {
-            change.add("@holdfast_%s = @@SESSION.%1$s, SESSION %1$s = %s".formatted(name, value));
-            undo.add("SESSION %s = @holdfast_%1$s, @holdfast_%1$s = NULL".formatted(name));
-        });
-        Sql.run(connection, "SET " + String.join(", ", change));
-        return () -> Sql.run(connection, "SET " + String.join(", ", undo));
+        Sql.run(connection, change(settings));
+        return undo(connection, settings);
+    }
+
+    static String change(Map<String, Long> settings) {
+        return settings.keySet().stream()
+                .map(name -> "@holdfast_%s = @@SESSION.%1$s, SESSION %1$s = %s".formatted(name, settings.get(name)))
+                .collect(joining(", ", "SET ", ""));
+    }
+
+    static Undo undo(Connection connection, Map<String, Long> settings) {
+        return () -> Sql.run(
+                connection,
+                settings.keySet().stream().map(MySqlDialect::restore).collect(joining(", ", "SET ", "")));
+    }
+
+    static String restore(String name) {
+        return "SESSION %s = @holdfast_%1$s, @holdfast_%1$s = NULL".formatted(name);
     }
 }

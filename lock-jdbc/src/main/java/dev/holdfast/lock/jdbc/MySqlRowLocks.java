@@ -9,6 +9,8 @@ import java.util.Map;
 
 /** Row locks on MySQL, and what MariaDB shares with them. */
 sealed class MySqlRowLocks extends RowLocks permits MariaDbRowLocks {
+    static final String READ_COMMITTED = "SET TRANSACTION ISOLATION LEVEL READ COMMITTED";
+
     private final boolean streams;
 
     MySqlRowLocks(MySqlDialect dialect) {
@@ -33,8 +35,17 @@ sealed class MySqlRowLocks extends RowLocks permits MariaDbRowLocks {
     }
 
     @Override
-    final Undo prepareSession(Connection connection, Duration lease) throws SQLException {
-        return MySqlDialect.set(connection, sessionSettings(Math.max(1, lease.toSeconds())));
+    Undo prepareSession(Connection connection, Duration lease) throws SQLException {
+        Map<String, Long> settings = sessionSettings(Math.max(1, lease.toSeconds()));
+        // With no scope, this variable is for the next transaction alone.
+        String isolation = preparingBegins() ? ", @@transaction_isolation = 'READ-COMMITTED'" : "";
+        Sql.run(connection, MySqlDialect.change(settings) + isolation);
+        return MySqlDialect.undo(connection, settings);
+    }
+
+    @Override
+    boolean preparingBegins() {
+        return true;
     }
 
     Map<String, Long> sessionSettings(long idleSeconds) {
@@ -43,8 +54,8 @@ sealed class MySqlRowLocks extends RowLocks permits MariaDbRowLocks {
 
     /** Under REPEATABLE READ, looking for a missing row would lock the gap where it belongs. */
     @Override
-    final void begin(Connection connection, Duration lease) throws SQLException {
-        Sql.run(connection, "SET TRANSACTION ISOLATION LEVEL READ COMMITTED");
+    void begin(Connection connection, Duration lease) throws SQLException {
+        Sql.run(connection, READ_COMMITTED);
     }
 
     @Override

@@ -57,8 +57,8 @@ final class Pool {
         }
     }
 
-    /** Borrows a connection that breaks if the database is silent for {@code millis}. */
-    BorrowedConnection borrow(boolean autoCommit, long millis) throws SQLException {
+    /** Borrows a connection that breaks if the database is silent for {@code millis}. A null leaves auto-commit as it is. */
+    BorrowedConnection borrow(@Nullable Boolean autoCommit, long millis) throws SQLException {
         finishDiscarding();
         return new BorrowedConnection(this, autoCommit, millis);
     }

@@ -1,11 +1,14 @@
 package dev.holdfast.lock.jdbc;
 
-import dev.holdfast.lock.jdbc.Dialect.Undo;
 import dev.holdfast.lock.spi.Journal;
 import java.sql.Connection;
+import java.sql.PreparedStatement;
 import java.sql.SQLException;
 import java.sql.Savepoint;
+import java.sql.Statement;
 import java.time.Duration;
+import java.util.List;
+import java.util.function.Consumer;
 
 /** Row locks on PostgreSQL. Every setting is local to its transaction. */
 final class PostgresRowLocks extends RowLocks {
@@ -15,20 +18,40 @@ final class PostgresRowLocks extends RowLocks {
     }
 
     @Override
-    Undo prepareSession(Connection connection, Duration lease) {
-        return () -> {};
+    void begin(Connection connection, Duration lease) throws SQLException {
+        Sql.run(connection, settings(lease));
     }
 
+    private String settings(Duration lease) {
+        return "SET TRANSACTION ISOLATION LEVEL READ COMMITTED; SET LOCAL lock_timeout = 1000;"
+                + " SET LOCAL statement_timeout = 0;"
+                + (dialect.product.isOlderThan("17") ? "" : " SET LOCAL transaction_timeout = 0;")
+                // The commit is the release. If a crash loses its token, the clock gives a larger one.
+                + " SET LOCAL synchronous_commit = off;"
+                + " SET LOCAL idle_in_transaction_session_timeout = " + lease.toMillis();
+    }
+
+    /**
+     * The driver sends these together, as long as no result has a column of unbounded size. The subquery waits, and not
+     * the update, which would keep a clock from before its wait if the holder rolled back.
+     */
     @Override
-    void begin(Connection connection, Duration lease) throws SQLException {
-        Sql.run(
-                connection,
-                "SET TRANSACTION ISOLATION LEVEL READ COMMITTED; SET LOCAL lock_timeout = 1000;"
-                        + " SET LOCAL statement_timeout = 0;"
-                        + (dialect.product.isOlderThan("17") ? "" : " SET LOCAL transaction_timeout = 0;")
-                        // The commit is the release. If a crash loses its token, the clock gives a larger one.
-                        + " SET LOCAL synchronous_commit = off;"
-                        + " SET LOCAL idle_in_transaction_session_timeout = " + lease.toMillis());
+    List<Long> take(
+            Connection connection,
+            Journal.Key key,
+            boolean wait,
+            Duration lease,
+            boolean begun,
+            Consumer<Statement> cancellable)
+            throws SQLException {
+        String sql = (begun ? "" : settings(lease) + "; ") + "WITH taken AS ("
+                + stamp("(SELECT id FROM " + table + " WHERE id = ? " + lockingClause(wait) + ")")
+                + " RETURNING token) SELECT COALESCE((SELECT token FROM taken), " + BUSY + ") FROM " + table
+                + " WHERE id = ?";
+        try (PreparedStatement statement = connection.prepareStatement(sql)) {
+            cancellable.accept(statement);
+            return Sql.query(statement, row -> row.getLong(1), key.id(), key.id());
+        }
     }
 
     @Override
@@ -79,6 +102,7 @@ final class PostgresRowLocks extends RowLocks {
 
     @Override
     long nextToken(Connection connection, Journal.Key key) throws SQLException {
-        return Sql.numbers(connection, stamp() + " RETURNING token", key.id()).get(0);
+        return Sql.numbers(connection, stamp("?") + " RETURNING token", key.id())
+                .get(0);
     }
 }

@@ -18,7 +18,7 @@ import org.jspecify.annotations.Nullable;
  * What a server says of itself at the start.
  *
  * @param name the product whose SQL it is spoken to in
- * @param settings those that its dialect asked for and it has, with the driver's URL as {@code url}
+ * @param settings those that its dialect asked for and it has, with the driver's name and URL as {@code driver} and {@code url}
  */
 record Product(String name, String version, Map<String, String> settings) {
     /** MariaDB may put 5.5.5 first, for the sake of old clients. */
@@ -55,6 +55,7 @@ record Product(String name, String version, Map<String, String> settings) {
         String version = database.getDatabaseProductVersion();
         String name = database.getDatabaseProductName();
         Map<String, String> settings = new HashMap<>();
+        settings.put("driver", String.valueOf(database.getDriverName()));
         settings.put("url", Passwords.masked(String.valueOf(database.getURL())));
         if (name.equals("PostgreSQL")) {
             read(connection, PostgresDialect.SETTINGS, settings);

@@ -50,7 +50,7 @@ final class RowLocksTrial {
         long committed;
         try (ForUpdateSession session = new ForUpdateSession(database, LEASE, millis)) {
             committed = take(session, key, false);
-            session.commit();
+            session.release(key, committed);
             session.insert(key);
         }
         database.call(millis, connection -> dialect.requireOneRow(connection, Schema.Kind.ROW_LOCK, key));
@@ -61,8 +61,8 @@ final class RowLocksTrial {
     }
 
     private long take(ForUpdateSession session, Journal.Key key, boolean wait) throws SQLException {
-        requireLocked(session.lock(key, wait));
-        long token = session.nextToken(key, millis);
+        long token = session.lock(key, wait);
+        requireLocked(token != RowLocks.BUSY);
         require(
                 session.stillHolds(key, token),
                 "a transaction did not see its own write. Behind a read/write splitter, send all of the lock's SQL to the primary");

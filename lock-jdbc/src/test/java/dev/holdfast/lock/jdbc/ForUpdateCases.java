@@ -6,6 +6,7 @@ import static dev.holdfast.lock.jdbc.Bench.WAIT;
 import static dev.holdfast.lock.jdbc.Bench.until;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import com.zaxxer.hikari.HikariDataSource;
 import dev.holdfast.lock.DistributedLock;
@@ -19,6 +20,7 @@ import java.sql.DriverManager;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.List;
+import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
 import javax.sql.DataSource;
 import org.junit.jupiter.api.Test;
@@ -86,12 +88,16 @@ interface ForUpdateCases {
     }
 
     @Test
-    default void waiterThatTimesOutGivesItsConnectionBack() {
+    default void waiterThatTimesOutGivesItsConnectionBack() throws SQLException {
         bench().lock(true).acquire(KEY, WAIT);
         HikariDataSource pool = bench().pool(1, TestDatabase.Defaults.USUAL);
         DistributedLock lock = bench().lock(bench().backend(pool, true));
         assertThatThrownBy(() -> lock.acquire(KEY, BRIEFLY)).isInstanceOf(LockTimeoutException.class);
         until(() -> pool.getHikariPoolMXBean().getActiveConnections() == 0);
+        try (Connection used = pool.getConnection();
+                Connection fresh = bench().pool(1, TestDatabase.Defaults.USUAL).getConnection()) {
+            assertThat(settings(used)).isEqualTo(settings(fresh));
+        }
         assertThat(lock.acquire("other", Duration.ZERO).release()).isTrue();
     }
 
@@ -111,6 +117,100 @@ interface ForUpdateCases {
         relay.dropConnections();
         bench().lock(true).acquire(KEY, WAIT).close();
         assertThatThrownBy(hold::close).isInstanceOf(LockLostException.class);
+    }
+
+    @Test
+    default void freeKeyIsTakenAndReleasedInFewRoundTrips() throws Exception {
+        FaultRelay relay = bench().closeLater(new FaultRelay());
+        DistributedLock lock = bench().lock(through(relay));
+        long expected = switch (bench().database) {
+            case POSTGRES, PGBOUNCER, MARIADB -> 2;
+            case MYSQL -> 8;
+            case H2 -> 10;
+        };
+        assertThat(roundTrips(relay, () -> lock.acquire(KEY, WAIT).release())).isEqualTo(expected);
+    }
+
+    /** H2's waiters poll, so their count depends on the wait. */
+    @Test
+    default void keyIsHandedOverAndReleasedInFewRoundTrips() throws Exception {
+        assumeTrue(bench().database != TestDatabase.H2);
+        FaultRelay relay = bench().closeLater(new FaultRelay());
+        DistributedLock lock = bench().lock(through(relay));
+        DistributedLock other = bench().lock(true);
+        long trips = roundTrips(relay, () -> {
+            LockHandle first = other.acquire(KEY, WAIT);
+            CompletableFuture<LockHandle> next = lock.acquireAsync(LockRequest.exclusive(KEY), WAIT);
+            until(this::hasWaiter);
+            first.close();
+            return next.get().release();
+        });
+        assertThat(trips).isEqualTo(bench().database == TestDatabase.MYSQL ? 10 : 3);
+    }
+
+    /** A holder that dies leaves no token in the row, so only the clock puts the next one above it. */
+    @Test
+    default void waitersTokenComesFromTheClockAfterItsWait() throws Exception {
+        assumeTrue(bench().database != TestDatabase.H2);
+        DistributedLock lock = bench().lock(true);
+        lock.acquire(KEY, WAIT).close();
+        TransactionLock rows =
+                bench().closeLater(TransactionLock.over(bench().backend(true).build()));
+        Connection dying = bench().transaction();
+        rows.acquire(dying, KEY, WAIT);
+        CompletableFuture<LockHandle> next = lock.acquireAsync(LockRequest.exclusive(KEY), WAIT);
+        until(this::hasWaiter);
+        long last = rows.acquire(dying, KEY, WAIT);
+        dying.rollback();
+        assertThat(next.get().fencingToken()).isGreaterThan(last);
+    }
+
+    /** The database's idle timer runs from the grant, while the client still answers that its claim waits. */
+    @Test
+    default void grantWhoseReplyOutlastedTheLeaseIsNotHandedOut() throws Exception {
+        assumeTrue(bench().database != TestDatabase.H2);
+        FaultRelay relay = bench().closeLater(new FaultRelay());
+        DistributedLock slow = bench().lock(through(relay), Duration.ofSeconds(1));
+        DistributedLock other = bench().lock(true);
+        LockHandle first = other.acquire(KEY, WAIT);
+        CompletableFuture<LockHandle> late = slow.acquireAsync(LockRequest.exclusive(KEY), WAIT);
+        until(this::hasWaiter);
+        relay.holdReplies();
+        first.close();
+        LockHandle second = other.acquire(KEY, WAIT);
+        relay.heal();
+        until(() -> late.isDone() || hasWaiter());
+        assertThat(late).isNotDone();
+        second.close();
+        assertThat(late.get().fencingToken()).isGreaterThan(second.fencingToken());
+    }
+
+    private boolean hasWaiter() throws SQLException {
+        String waiters = switch (bench().database) {
+            case POSTGRES, PGBOUNCER -> "pg_stat_activity WHERE wait_event_type = 'Lock' AND query";
+            default ->
+                "information_schema.processlist WHERE id <> CONNECTION_ID()"
+                        + " AND info NOT LIKE '%SKIP LOCKED%' AND info LIKE '%FOR UPDATE%' AND info";
+        };
+        return bench().number("SELECT COUNT(*) FROM " + waiters + " LIKE '%" + bench().table + "%'") > 0;
+    }
+
+    /**
+     * Returns the least of several counts, since the pool tests a connection that has been idle, and a wait that lasts
+     * starts again. The first rounds make the row, and let pgjdbc turn to prepared statements.
+     */
+    private long roundTrips(FaultRelay relay, Callable<Boolean> takeAndRelease) throws Exception {
+        for (int round = 0; round < 6; round++) {
+            assertThat(takeAndRelease.call()).isTrue();
+        }
+        relay.delayReplies(Duration.ofMillis(20));
+        long least = Long.MAX_VALUE;
+        for (int round = 0; round < 5; round++) {
+            long before = relay.roundTrips();
+            assertThat(takeAndRelease.call()).isTrue();
+            least = Math.min(least, relay.roundTrips() - before);
+        }
+        return least;
     }
 
     private JdbcBackend.Builder through(FaultRelay relay) {

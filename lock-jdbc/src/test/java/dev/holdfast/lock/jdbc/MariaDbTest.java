@@ -38,6 +38,20 @@ class MariaDbTest extends MySqlFamilyCases {
                 () -> bench().lock(bench().backend(walled, false)), "sql injection violation", "a pool of its own");
     }
 
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void driverThatReconnectsAtTheReleaseDoesNotHideALostHold(boolean replay) {
+        FaultRelay relay = bench().closeLater(new FaultRelay());
+        String url =
+                bench().database.url(relay.route(bench().database.port())).replace("mariadb:", "mariadb:sequential:")
+                        + "?transactionReplay=" + replay;
+        LockHandle hold = bench().lock(bench().ownPool(url, true)).acquire(KEY, WAIT);
+        relay.dropConnections();
+        bench().lock(true).acquire(KEY, WAIT).close();
+        assertThat(hold.release()).isFalse();
+        assertThat(bench().lock(true).tryAcquire(KEY)).isPresent();
+    }
+
     @Test
     void driverThatReplaysATransactionDoesNotKeepALostHold() {
         FaultRelay relay = bench().closeLater(new FaultRelay());

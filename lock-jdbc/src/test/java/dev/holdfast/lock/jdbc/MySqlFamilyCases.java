@@ -8,6 +8,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.holdfast.lock.LockHandle;
 import dev.holdfast.lock.testkit.FaultRelay;
 import java.sql.Connection;
+import java.sql.DriverManager;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.List;
@@ -46,6 +47,18 @@ abstract class MySqlFamilyCases extends ServerCases {
                 connection.commit();
             }
         }
+    }
+
+    @Test
+    void holdIsInReadCommittedAndItsSessionIsNot() throws SQLException {
+        bench().lock(true).acquire(KEY, WAIT).close();
+        Connection only = bench().closeLater(
+                        DriverManager.getConnection(bench().database.url(), TestDatabase.USER, TestDatabase.PASSWORD));
+        bench().lock(bench().backend(CountingPool.lending(only), true)).acquire(KEY, WAIT);
+        String level = "SELECT trx_isolation_level FROM information_schema.innodb_trx"
+                + " WHERE trx_mysql_thread_id = CONNECTION_ID()";
+        assertThat(Sql.texts(only, level)).containsExactly("READ COMMITTED");
+        assertThat(only.getTransactionIsolation()).isEqualTo(Connection.TRANSACTION_REPEATABLE_READ);
     }
 
     @Test
