@@ -20,8 +20,8 @@ final class BorrowedConnection implements AutoCloseable {
     private final Pool pool;
     private final AtomicBoolean ending = new AtomicBoolean();
     private final boolean foundAutoCommit;
-    private final boolean autoCommit;
     private final int foundTimeout;
+    private volatile boolean autoCommit;
     private volatile boolean condemned;
 
     BorrowedConnection(Pool pool, @Nullable Boolean wantedAutoCommit, long millis) throws SQLException {
@@ -45,6 +45,14 @@ final class BorrowedConnection implements AutoCloseable {
     /** Sets how long the database may be silent before the connection breaks. */
     static void breakAfter(Connection connection, long millis) throws SQLException {
         connection.setNetworkTimeout(Runnable::run, (int) Math.min(millis, Integer.MAX_VALUE));
+    }
+
+    /** Turns auto-commit off until it is given back. */
+    void stopAutoCommit() throws SQLException {
+        if (autoCommit) {
+            autoCommit = false;
+            connection.setAutoCommit(false);
+        }
     }
 
     /** Gives it back. It must have no open transaction. */
@@ -96,7 +104,9 @@ final class BorrowedConnection implements AutoCloseable {
         try {
             connection.abort(Runnable::run);
             pool.evict(connection);
-            connection.createStatement().close(); // fails, which tells any other pool not to lend it again
+            // One of these fails, which tells any other pool not to lend it again. MariaDB's driver allows the first.
+            connection.createStatement().close();
+            connection.getWarnings();
         } catch (SQLException | RuntimeException e) {
             LOG.debug("A connection was discarded", e);
         }

@@ -9,7 +9,9 @@ import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.Statement;
 import java.time.Duration;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.function.Consumer;
 
 /**
@@ -29,6 +31,14 @@ final class CompoundRowLocks extends MariaDbRowLocks {
     @Override
     boolean ignoresAutoCommit() {
         return true;
+    }
+
+    /** The driver follows the server's auto-commit, so that telling the pool of it then takes no request. */
+    @Override
+    Map<String, Long> sessionSettings(long idleSeconds) {
+        Map<String, Long> settings = new HashMap<>(super.sessionSettings(idleSeconds));
+        settings.put("autocommit", 0L);
+        return settings;
     }
 
     @Override

@@ -117,8 +117,12 @@ final class ForUpdateSession implements AutoCloseable {
         }
     }
 
-    /** From its grant on, the connection must outlast any outage that the hold does. */
+    /**
+     * From its grant on, the connection must outlast any outage that the hold does. And its pool must know of the
+     * transaction: one that takes the connection back would otherwise lend it out open, and the next user's writes be lost.
+     */
     void hold() throws SQLException {
+        borrowed.stopAutoCommit();
         BorrowedConnection.breakAfter(connection, Math.max(patienceMillis, lease.toMillis()));
     }
 

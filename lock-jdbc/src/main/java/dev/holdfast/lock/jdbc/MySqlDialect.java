@@ -295,7 +295,7 @@ sealed class MySqlDialect extends Dialect permits MariaDbDialect {
     /** Changes session variables, and keeps what they were in user variables until the result is closed. */
     static Undo set(Connection connection, Map<String, Long> settings) throws SQLException {
         Sql.run(connection, change(settings));
-        return undo(connection, settings);
+        return () -> Sql.run(connection, changeBack(settings));
     }
 
     static String change(Map<String, Long> settings) {
@@ -304,10 +304,8 @@ sealed class MySqlDialect extends Dialect permits MariaDbDialect {
                 .collect(joining(", ", "SET ", ""));
     }
 
-    static Undo undo(Connection connection, Map<String, Long> settings) {
-        return () -> Sql.run(
-                connection,
-                settings.keySet().stream().map(MySqlDialect::restore).collect(joining(", ", "SET ", "")));
+    static String changeBack(Map<String, Long> settings) {
+        return settings.keySet().stream().map(MySqlDialect::restore).collect(joining(", ", "SET ", ""));
     }
 
     static String restore(String name) {

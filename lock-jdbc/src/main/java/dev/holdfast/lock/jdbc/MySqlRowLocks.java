@@ -37,10 +37,16 @@ sealed class MySqlRowLocks extends RowLocks permits MariaDbRowLocks {
     @Override
     Undo prepareSession(Connection connection, Duration lease) throws SQLException {
         Map<String, Long> settings = sessionSettings(Math.max(1, lease.toSeconds()));
-        // With no scope, this variable is for the next transaction alone.
-        String isolation = preparingBegins() ? ", @@transaction_isolation = 'READ-COMMITTED'" : "";
-        Sql.run(connection, MySqlDialect.change(settings) + isolation);
-        return MySqlDialect.undo(connection, settings);
+        if (!preparingBegins()) {
+            return MySqlDialect.set(connection, settings);
+        }
+        // With no scope, this variable is for the next transaction alone. If none follows, setting the session's resets
+        // it.
+        Sql.run(connection, MySqlDialect.change(settings) + ", @@transaction_isolation = 'READ-COMMITTED'");
+        return () -> Sql.run(
+                connection,
+                MySqlDialect.changeBack(settings)
+                        + ", SESSION transaction_isolation = @@SESSION.transaction_isolation");
     }
 
     @Override

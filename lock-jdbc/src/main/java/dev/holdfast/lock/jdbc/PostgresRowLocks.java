@@ -12,6 +12,7 @@ import java.util.function.Consumer;
 
 /** Row locks on PostgreSQL. Every setting is local to its transaction. */
 final class PostgresRowLocks extends RowLocks {
+    private static final String TOO_LATE_FOR_ISOLATION = "25001";
 
     PostgresRowLocks(Dialect dialect) {
         super(dialect);
@@ -51,7 +52,15 @@ final class PostgresRowLocks extends RowLocks {
         try (PreparedStatement statement = connection.prepareStatement(sql)) {
             cancellable.accept(statement);
             return Sql.query(statement, row -> row.getLong(1), key.id(), key.id());
+        } catch (SQLException e) {
+            if (begun || !Sql.state(e).equals(TOO_LATE_FOR_ISOLATION)) {
+                throw e;
+            }
         }
+        // With prepareThreshold=-1 the driver has the statement described first, which takes the snapshot.
+        connection.rollback();
+        begin(connection, lease);
+        return take(connection, key, wait, lease, true, cancellable);
     }
 
     @Override

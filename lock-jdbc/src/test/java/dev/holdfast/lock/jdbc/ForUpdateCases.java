@@ -8,6 +8,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
+import com.alibaba.druid.pool.DruidDataSource;
 import com.zaxxer.hikari.HikariDataSource;
 import dev.holdfast.lock.DistributedLock;
 import dev.holdfast.lock.LockHandle;
@@ -183,6 +184,42 @@ interface ForUpdateCases {
         assertThat(late).isNotDone();
         second.close();
         assertThat(late.get().fencingToken()).isGreaterThan(second.fencingToken());
+    }
+
+    /** Druid's removeAbandoned does this to a long hold. It rolls back only if it knows auto-commit to be off. */
+    @Test
+    default void poolThatTakesAHoldsConnectionBackDoesNotLendItsTransaction() throws SQLException {
+        String accounts = bench().accounts();
+        DruidDataSource pool = bench().closeLater(new DruidDataSource());
+        pool.setUrl(bench().database.url());
+        pool.setUsername(TestDatabase.USER);
+        pool.setPassword(TestDatabase.PASSWORD);
+        pool.setTestWhileIdle(false);
+        pool.setMaxActive(1);
+        pool.setRemoveAbandoned(true);
+        bench().lock(bench().backend(pool, true)).acquire(KEY, WAIT);
+
+        pool.setRemoveAbandonedTimeoutMillis(0);
+        assertThat(pool.removeAbandoned()).isOne();
+        pool.setRemoveAbandonedTimeoutMillis(WAIT.toMillis());
+
+        try (Connection next = pool.getConnection()) {
+            Sql.update(next, "UPDATE " + accounts + " SET balance = 7");
+        }
+        assertThat(bench().number("SELECT balance FROM " + accounts)).isEqualTo(7);
+    }
+
+    /** The wrapper hides HikariCP, so the connection cannot be evicted by name. H2 ignores an abort. */
+    @Test
+    default void connectionThatWasBrokenOnPurposeIsNotLentAgain() throws SQLException {
+        assumeTrue(bench().database != TestDatabase.H2);
+        DataSource wrapped =
+                Spy.on(bench().pool(1, TestDatabase.Defaults.USUAL), (target, method, arguments) -> target);
+        ForUpdateStore store = (ForUpdateStore) bench().open(bench().backend(wrapped, true), WAIT);
+        store.database.pool.borrow(true, WAIT.toMillis()).discard();
+        try (Connection next = wrapped.getConnection()) {
+            assertThat(Sql.numbers(next, "SELECT 1")).containsExactly(1L);
+        }
     }
 
     private boolean hasWaiter() throws SQLException {

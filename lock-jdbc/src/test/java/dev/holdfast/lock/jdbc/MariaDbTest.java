@@ -36,6 +36,10 @@ class MariaDbTest extends MySqlFamilyCases {
         DataSource walled = behindDruidsWall();
         assertRefused(
                 () -> bench().lock(bench().backend(walled, false)), "sql injection violation", "a pool of its own");
+        assertRefused(
+                () -> bench().lock(bench().backend(walled, true).table(bench().table + "_rows")),
+                "sql injection violation",
+                "a pool of its own");
     }
 
     @ParameterizedTest

@@ -61,6 +61,32 @@ abstract class MySqlFamilyCases extends ServerCases {
         assertThat(only.getTransactionIsolation()).isEqualTo(Connection.TRANSACTION_REPEATABLE_READ);
     }
 
+    /** MariaDB's driver sends no rollback while no statement has opened a transaction. */
+    @Test
+    void claimThatLeavesBeforeItsFirstAttemptLeavesNoIsolationLevel() throws SQLException {
+        String accounts = bench().accounts();
+        String url = TestDatabase.MARIADB.url(bench().database.port()) + "?allowPublicKeyRetrieval=true";
+        Connection only =
+                bench().closeLater(DriverManager.getConnection(url, TestDatabase.USER, TestDatabase.PASSWORD));
+        ForUpdateStore store = (ForUpdateStore) bench().open(bench().backend(CountingPool.lending(only), true), WAIT);
+        only.setAutoCommit(false);
+
+        new ForUpdateSession(store.database, WAIT, WAIT.toMillis()).close();
+
+        assertThat(Sql.numbers(only, "SELECT balance FROM " + accounts)).containsExactly(100L);
+        bench().run("UPDATE " + accounts + " SET balance = 7");
+        assertThat(Sql.numbers(only, "SELECT balance FROM " + accounts)).containsExactly(100L);
+    }
+
+    @Test
+    void rowLockNeedsNoDefaultDatabase() {
+        String url = bench().database.url().replace("/holdfast", "/");
+        LockHandle hold = bench().lock(bench().ownPool(url, true).table("holdfast." + bench().table))
+                .acquire(KEY, WAIT);
+        assertThat(bench().lock(true).tryAcquire(KEY)).isEmpty();
+        assertThat(hold.release()).isTrue();
+    }
+
     @Test
     void tableWithoutRowLocksIsRefused() throws Exception {
         bench().createTable(true, ddl -> ddl.replace("InnoDB", "MyISAM"));
@@ -86,6 +112,7 @@ abstract class MySqlFamilyCases extends ServerCases {
                 "sessionVariables=sql_mode=TRADITIONAL",
                 "sessionVariables=sql_select_limit=1",
                 "useServerPrepStmts=true&rewriteBatchedStatements=true&useLocalSessionState=true",
+                "allowMultiQueries=true&defaultFetchSize=1",
                 "databaseTerm=SCHEMA&useCatalogTerm=SCHEMA"
             })
     void optionChangesNothing(String option) {

@@ -163,6 +163,21 @@ class PostgresTest extends ServerCases {
                 () -> bench().lock(bench().backend(walled, false)), "sql injection violation", "a pool of its own");
     }
 
+    /** With -1 the driver has a statement described before it runs, which already takes the transaction's snapshot. */
+    @ParameterizedTest
+    @ValueSource(strings = {"prepareThreshold=-1", "prepareThreshold=1", "preferQueryMode=simple"})
+    void rowLockIsTakenUnderASerializableDefaultHoweverTheDriverPrepares(String option) {
+        DataSource pool = bench().closeLater(
+                        TestDatabase.pool(bench().database.url() + "?" + option, 1, TestDatabase.Defaults.AWKWARD));
+        DistributedLock lock = bench().lock(bench().backend(pool, true));
+        DistributedLock other = bench().lock(true);
+        for (int round = 0; round < 3; round++) {
+            LockHandle hold = lock.acquire(KEY, WAIT);
+            assertThat(other.tryAcquire(KEY)).isEmpty();
+            assertThat(hold.release()).isTrue();
+        }
+    }
+
     private DataSource with(String setting) {
         String url = TestDatabase.POSTGRES.url() + "?options=-c%20" + setting;
         return bench().closeLater(TestDatabase.pool(url, 8, TestDatabase.Defaults.USUAL));
