@@ -29,6 +29,7 @@
     <module>lock-spring</module>
     <module>lock-kotlin</module>
     <module>lock-shedlock</module>
+    <module>lock-cli</module>
     <module>lock-examples</module>
     <module>tools/lock-simulation</module>
     <module>tools/lock-chaos</module>
