@@ -104,7 +104,8 @@ final class ForUpdateClaim {
             }
             guarded(() -> {
                 overpromised = false;
-                return heardAt = System.nanoTime();
+                heardAt = System.nanoTime();
+                return true;
             });
             joined.complete(waiting());
             answerRenewals(waiting());
