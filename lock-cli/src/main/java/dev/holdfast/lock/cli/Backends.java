@@ -114,11 +114,15 @@ final class Backends {
     private LockBackend sql() {
         refuseIf(options.prefix().isPresent(), "--prefix", "Redis and ZooKeeper");
         String address = "jdbc:" + url.address();
+        if (address.matches("(?s)[^?]*@.*")) {
+            throw Exit.badInput(
+                    "A jdbc: URL cannot have a login before its host. Give it by --user and HOLDFAST_PASSWORD");
+        }
         try {
             DriverManager.getDriver(address);
         } catch (SQLException e) {
             throw Exit.badInput("No driver takes this URL. Write jdbc:postgresql://host:port/database or"
-                    + " jdbc:mariadb://host:port/database, and give the login by --user and HOLDFAST_PASSWORD");
+                    + " jdbc:mariadb://host:port/database");
         }
         JdbcBackend.Builder builder = JdbcBackend.builder(address, user.orElse(null), password.orElse(null));
         options.table().ifPresent(builder::table);

@@ -131,7 +131,7 @@ public final class Holdfast {
         } else if (failure instanceof ParameterException
                 || failure instanceof IllegalArgumentException
                 || failure instanceof UnsupportedOperationException) {
-            return Exit.badInput(message);
+            return Exit.badInput(message.replace("an unpaired surrogate", "a byte that is not UTF-8"));
         } else if (failure instanceof LockTimeoutException) {
             return new Exit(Status.BUSY, message);
         } else if (failure instanceof LockStoreException) {
