@@ -30,6 +30,7 @@
     <module>lock-kotlin</module>
     <module>lock-shedlock</module>
     <module>lock-cli</module>
+    <module>lock-alerts</module>
     <module>lock-examples</module>
     <module>tools/lock-simulation</module>
     <module>tools/lock-chaos</module>
