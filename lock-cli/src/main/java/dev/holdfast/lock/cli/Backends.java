@@ -8,7 +8,6 @@ import dev.holdfast.lock.redis.RedisBackend;
 import dev.holdfast.lock.spi.LockBackend;
 import dev.holdfast.lock.zookeeper.ZooKeeperBackend;
 import io.lettuce.core.RedisURI;
-import io.lettuce.core.StaticCredentialsProvider;
 import io.lettuce.core.cluster.RedisClusterClient;
 import java.net.URLEncoder;
 import java.sql.DriverManager;
@@ -16,6 +15,7 @@ import java.sql.SQLException;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;
+import java.util.Properties;
 import java.util.function.Consumer;
 import org.apache.curator.framework.CuratorFramework;
 import org.apache.curator.framework.CuratorFrameworkFactory;
@@ -74,20 +74,23 @@ final class Backends {
     }
 
     /** As for a service, {@code redis://secret@host} has a password and no user, unless there is a password beside it. */
+    @SuppressWarnings("UnusedException")
     private RedisURI redisUri(String scheme, String address) {
-        RedisURI uri = RedisURI.create(scheme + "://" + address);
+        RedisURI uri;
+        try {
+            uri = RedisURI.create(scheme + "://" + address);
+        } catch (IllegalArgumentException e) {
+            throw Exit.badInput("The store's URL must be like redis://host:6379/0 or redis-sentinel://host:26379#name: "
+                    + e.getMessage());
+        }
         if (uri.getSentinels().isEmpty() && !uri.getHost().matches("[^:,]+|\\[.*]")) {
             throw Exit.badInput(
                     "The store's URL must have one host and a port number. For several, use redis-cluster:// or redis-sentinel://");
         }
-        if (password.isPresent()) {
-            uri.setCredentialsProvider(new StaticCredentialsProvider(
-                    user.orElse(null), password.get().toCharArray()));
-        } else {
-            url.user()
-                    .ifPresent(secret -> uri.setCredentialsProvider(
-                            new StaticCredentialsProvider(options.user().orElse(null), secret.toCharArray())));
-        }
+        Optional<String> name = password.isPresent() ? user : options.user();
+        password.or(url::user)
+                .ifPresent(secret -> name.ifPresentOrElse(
+                        known -> uri.setAuthentication(known, secret), () -> uri.setAuthentication(secret)));
         return uri;
     }
 
@@ -119,7 +122,7 @@ final class Backends {
                     "A jdbc: URL cannot have a login before its host. Give it by --user and HOLDFAST_PASSWORD");
         }
         try {
-            DriverManager.getDriver(address);
+            DriverManager.getDriver(address).getPropertyInfo(address, new Properties()); // which parses it
         } catch (SQLException e) {
             throw Exit.badInput("No driver takes this URL. Write jdbc:postgresql://host:port/database or"
                     + " jdbc:mariadb://host:port/database");

@@ -18,7 +18,8 @@ record StoreUrl(String scheme, String login, String address) {
     static StoreUrl parse(String text) {
         String url = text.strip();
         if (url.regionMatches(true, 0, "jdbc:", 0, 5)) {
-            return new StoreUrl("jdbc", "", url.substring(5));
+            String driver = url.substring(5).split(":", 2)[0];
+            return new StoreUrl("jdbc", "", driver.toLowerCase(Locale.ROOT) + url.substring(5 + driver.length()));
         }
         Matcher parts = FORM.matcher(url);
         if (!parts.matches()) {

@@ -17,6 +17,8 @@ class BadInputTest extends EndToEnd {
             holdfast list --store jdbc:mariadb://ops:hunter2@127.0.0.1:1/db    | --user
             holdfast list --store mongodb://ops:hunter2@127.0.0.1:port/db      | invalid host and port
             holdfast check redis://:hunter2@127.0.0.1                          | Unexpected argument
+            holdfast list --store jdbc:mariadb://127.0.0.1:x/?password=hunter2 | host:port
+            holdfast list --store REDIS://127.0.0.1:1/x                        | redis://host:6379/0
             holdfast list --table locks                                        | --table is for SQL
             HOLDFAST_LEASE=30 holdfast list                                    | HOLDFAST_LEASE
             holdfast run key touch started                                     | Put -- between

@@ -39,7 +39,8 @@ abstract class SqlCases extends StoreCases {
 
     @Test
     void lookingMakesNoTable() throws SQLException {
-        Result list = shell.run("holdfast list --table mistyped");
+        Result list = shell.run("holdfast list --table mistyped --store "
+                + server().url().replace("jdbc:postgresql", "JDBC:PostgreSQL"));
 
         assertThat(list.status()).isEqualTo(69);
         assertThat(list.err()).hasLineCount(1).contains("mistyped");
