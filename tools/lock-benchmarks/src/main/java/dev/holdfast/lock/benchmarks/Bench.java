@@ -12,7 +12,9 @@ import java.time.LocalDate;
 import java.time.ZoneOffset;
 import java.util.ArrayList;
 import java.util.Collections;
+import java.util.EnumMap;
 import java.util.List;
+import java.util.Map;
 
 /** Runs the benchmark, one store at a time, and writes its report and its chart. */
 public final class Bench {
@@ -64,44 +66,61 @@ public final class Bench {
     }
 
     private void measure(Store store) {
+        Map<Contender, Contestant> contestants = new EnumMap<>(Contender.class);
         try (Site site = Site.start(store)) {
             results.versions.put(store, site.version());
-            if (store == Store.ZOOKEEPER) { // this server is a JVM too
-                attempt("Warming ZooKeeper", () -> Run.measure(site, Contender.CURATOR, Workload.SPREAD, options));
-            }
             for (Workload workload : options.workloads) {
                 List<Contender> order = new ArrayList<>(options.contenders(store, workload));
-                for (int run = 0; run < (workload == Workload.CROWD ? 1 : options.runs); run++) {
-                    order.forEach(contender -> measure(store, site, workload, contender));
+                for (int run = 0; run < options.runs; run++) {
+                    for (Contender contender : order) {
+                        Contestant contestant =
+                                contestants.computeIfAbsent(contender, first -> new Contestant(site, first, options));
+                        if (!measure(store, workload, contender, contestant)) {
+                            contestant.close();
+                            contestants.remove(contender);
+                        }
+                    }
                     Collections.rotate(order, -1);
                 }
             }
-            if (options.wantsChecks()) {
+            contestants.values().forEach(Contestant::finish);
+            if (options.wantsChecks(store)) {
                 attempt(
                         store.title + ", side checks",
                         () -> results.sideChecks.addAll(SideChecks.measure(store, site, options)));
             }
+        } finally {
+            contestants.values().forEach(Contestant::close);
         }
     }
 
-    private void measure(Store store, Site site, Workload workload, Contender contender) {
+    private boolean measure(Store store, Workload workload, Contender contender, Contestant contestant) {
         String name = String.join(" ", Options.word(store), Options.word(workload), Options.word(contender));
-        attempt(name, () -> {
-            Figures figures = Run.measure(site, contender, workload, options);
+        return attempt(name, () -> {
+            Figures figures = contestant.measure(workload);
             results.add(store, workload, contender, figures);
             System.err.printf(
-                    "%tT %-36s %8s grants/s, worst wait %s ms%n",
-                    System.currentTimeMillis(), name, Report.number(figures.rate()), Report.number(figures.worst()));
+                    "%tT %-36s %8s grants/s, worst wait %s ms, %s commands, %,.0f bytes, %,.0f of log, warm in %s s%n",
+                    System.currentTimeMillis(),
+                    name,
+                    Report.number(figures.rate()),
+                    Report.number(figures.worst()),
+                    Report.number(figures.commands()),
+                    figures.bytes(),
+                    figures.logBytes(),
+                    figures.warmUp());
         });
     }
 
     /** One failure must not cost the rest of a long run. */
-    private void attempt(String name, AutoCloseable step) {
+    private boolean attempt(String name, AutoCloseable step) {
         try {
             step.close();
+            return true;
         } catch (Exception e) {
             System.err.println(name + " failed: " + e);
             results.failures.add(name + ": " + e.toString().replaceAll("[|\\s]+", " "));
+            return false;
         }
     }
 

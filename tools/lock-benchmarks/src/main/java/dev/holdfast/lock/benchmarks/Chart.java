@@ -4,7 +4,7 @@ import dev.holdfast.lock.benchmarks.Results.Series;
 import java.util.List;
 import java.util.Locale;
 
-/** Grants per second as SVG bars: a row of panels for each store, and a panel with its own scale for each workload. */
+/** Grants per second as SVG bars: rows of panels for each store, and a panel with its own scale for each workload. */
 final class Chart {
     private static final int LABELS = 160;
     private static final int PANEL = 160;
@@ -27,27 +27,33 @@ final class Chart {
                 "",
                 "Grants per second: the median, with a line from the slowest run to the fastest."
                         + " Longer is better. Each panel has its own scale.");
-        results.versions.keySet().forEach(chart::store);
-        int width = LABELS + PANEL * Workload.MAIN.size();
+        for (Store store : results.versions.keySet()) {
+            chart.panels(store, Workload.PLAIN);
+            chart.panels(store, Workload.FURTHER);
+        }
+        int width = LABELS + PANEL * Workload.PLAIN.size();
         return "<svg xmlns='http://www.w3.org/2000/svg' viewBox='0 0 " + width + " " + chart.y + "' width='" + width
                 + "' font-family='sans-serif' font-size='12'>\n<title>Grants per second</title>\n"
                 + "<rect width='100%' height='100%' fill='white'/>\n" + chart.shapes + "</svg>\n";
     }
 
-    private void store(Store store) {
+    private void panels(Store store, List<Workload> workloads) {
         List<Contender> contenders = results.all().stream()
-                .filter(series -> series.store() == store)
+                .filter(series -> series.store() == store && workloads.contains(series.workload()))
                 .map(Series::contender)
                 .distinct()
                 .sorted()
                 .toList();
+        if (contenders.isEmpty()) {
+            return;
+        }
         y += ROW;
         label(12, y, " font-weight='bold'", store.title);
         for (int row = 0; row < contenders.size(); row++) {
             label(12, y + ROW * (row + 1), "", contenders.get(row).title);
         }
-        for (int column = 0; column < Workload.MAIN.size(); column++) {
-            Workload workload = Workload.MAIN.get(column);
+        for (int column = 0; column < workloads.size(); column++) {
+            Workload workload = workloads.get(column);
             int x = LABELS + PANEL * column;
             label(x, y, " font-weight='bold'", workload.title());
             List<Series> panel = results.of(store, workload);

@@ -34,19 +34,34 @@ enum Contender {
     }
 
     /** Opens one client, with connections of its own. */
-    Client open(Address address) {
+    Client open(Address address, Parts parts) {
         return switch (this) {
-            case HOLDFAST -> HoldfastClients.of(HoldfastClients.lock(address, UnaryOperator.identity()));
-            case STRICT -> HoldfastClients.of(HoldfastClients.lock(address, DistributedLock.Builder::strictOrder));
-            case FOR_UPDATE -> HoldfastClients.forUpdate(address);
-            case REDISSON -> RedisPeers.redisson(address, RedissonClient::getLock);
-            case REDISSON_FAIR -> RedisPeers.redisson(address, RedissonClient::getFairLock);
-            case REDISSON_FENCED -> RedisPeers.redisson(address, RedissonClient::getFencedLock);
-            case SPRING -> address.store() == Store.REDIS ? RedisPeers.spring(address) : SqlPeers.spring(address);
-            case CURATOR -> CuratorPeer.open(address);
-            case SHEDLOCK -> ShedLockPeer.open(address);
-            case SET_NX -> RedisPeers.setNx(address);
-            case BARE_FOR_UPDATE -> SqlPeers.forUpdate(address);
+            case HOLDFAST -> HoldfastClients.of(HoldfastClients.lock(address, parts, UnaryOperator.identity()));
+            case STRICT ->
+                HoldfastClients.of(HoldfastClients.lock(address, parts, DistributedLock.Builder::strictOrder));
+            case FOR_UPDATE -> HoldfastClients.forUpdate(address, parts);
+            case REDISSON -> new RedissonPeer(address, parts, RedissonClient::getLock);
+            case REDISSON_FAIR -> new RedissonPeer(address, parts, RedissonClient::getFairLock);
+            case REDISSON_FENCED -> new RedissonPeer(address, parts, RedissonClient::getFencedLock);
+            case SPRING ->
+                address.store() == Store.REDIS ? RedisPeers.spring(address, parts) : SqlPeers.spring(address, parts);
+            case CURATOR -> new CuratorPeer(parts.add(CuratorPeer.connect(address)));
+            case SHEDLOCK -> ShedLockPeer.open(address, parts);
+            case SET_NX -> RedisPeers.setNx(address, parts);
+            case BARE_FOR_UPDATE -> SqlPeers.forUpdate(address, parts);
+        };
+    }
+
+    /** Returns whether it has the workload's kind of lock, and would show something that no other row does. */
+    boolean runs(Workload workload) {
+        boolean crowded = workload.hasSlowDisk() || workload.withFewClients().isPresent();
+        return switch (this) {
+            case HOLDFAST -> true;
+            case STRICT -> workload == Workload.HOT || workload == Workload.WORK;
+            case REDISSON, CURATOR -> !crowded || workload == Workload.CROWD;
+            case SPRING -> !crowded && workload != Workload.READERS && workload != Workload.PERMITS;
+            case SHEDLOCK -> !workload.isContended();
+            default -> Workload.PLAIN.contains(workload);
         };
     }
 }

@@ -1,13 +1,12 @@
 package dev.holdfast.lock.benchmarks;
 
 import com.sun.management.ThreadMXBean;
+import dev.holdfast.lock.LockMode;
 import java.lang.management.ManagementFactory;
 import java.time.Duration;
 import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.concurrent.locks.LockSupport;
 import java.util.stream.Collectors;
@@ -27,6 +26,8 @@ final class Load implements AutoCloseable {
 
     private final Workload workload;
     private final List<Worker> workers = new ArrayList<>();
+    private final List<Thread> threads = new ArrayList<>();
+    private final Witness witness = new Witness();
     private final Recorder waits = new Recorder(Client.TIMEOUT.toNanos() * 2, 3);
     private final AtomicReference<@Nullable Throwable> failure = new AtomicReference<>();
     private final long origin = System.nanoTime();
@@ -36,22 +37,18 @@ final class Load implements AutoCloseable {
 
     Load(Workload workload, List<Client> clients, String prefix) {
         this.workload = workload;
-        Map<String, AtomicInteger> holders = new HashMap<>();
         for (int i = 0; i < workload.clients * workload.threadsEach; i++) {
-            List<String> keys = workload.keysOf(i, prefix);
-            List<AtomicInteger> counts = keys.stream()
-                    .map(key -> holders.computeIfAbsent(key, unused -> new AtomicInteger()))
-                    .toList();
-            workers.add(new Worker(clients.get(i / workload.threadsEach), keys, counts));
+            workers.add(new Worker(clients.get(i / workload.threadsEach), workload.turnsOf(i, prefix)));
         }
         for (Worker worker : workers) {
-            Thread thread = new Thread(worker, "worker-" + workers.indexOf(worker));
+            Thread thread = new Thread(worker, "worker-" + threads.size());
             thread.setDaemon(true);
+            threads.add(thread);
             thread.start();
         }
     }
 
-    /** Returns the figures of the time that follows, with no count of commands. It throws if a thread ever failed. */
+    /** Returns the figures of the time that follows, as far as this JVM can see them. It throws if a thread ever failed. */
     Figures measure(Duration window) throws InterruptedException {
         Map<Long, Long> allocatedBefore = allocated();
         long start = now();
@@ -90,8 +87,10 @@ final class Load implements AutoCloseable {
                 Math.max(histogram.getMaxValue(), unfinished) / 1e6,
                 (double) fewest * after.length / grants,
                 (double) most * after.length / grants,
+                (double) allocated / grants,
                 Double.NaN,
-                (double) allocated / grants);
+                Double.NaN,
+                Double.NaN);
     }
 
     /** Until this is called, keys are released at once, which warms the code faster. */
@@ -101,6 +100,14 @@ final class Load implements AutoCloseable {
 
     long grants() {
         return workers.stream().mapToLong(worker -> worker.grants).sum();
+    }
+
+    /** Ends the load, and waits until each thread has had its last turn. */
+    void finish() throws InterruptedException {
+        close();
+        for (Thread thread : threads) {
+            thread.join();
+        }
     }
 
     @Override
@@ -129,22 +136,20 @@ final class Load implements AutoCloseable {
 
     private final class Worker implements Runnable {
         private final Client client;
-        private final List<String> keys;
-        private final List<AtomicInteger> holders;
+        private final List<Workload.Turn> turns;
         private volatile long grants;
         private volatile long waitingSince = NOT_WAITING;
 
-        Worker(Client client, List<String> keys, List<AtomicInteger> holders) {
+        Worker(Client client, List<Workload.Turn> turns) {
             this.client = client;
-            this.keys = keys;
-            this.holders = holders;
+            this.turns = turns;
         }
 
         @Override
         public void run() {
             try {
                 for (long turn = 0; !closed; turn++) {
-                    takeTurn((int) (turn % keys.size()), hold);
+                    take(turns.get((int) (turn % turns.size())), hold);
                     grants = turn + 1;
                 }
             } catch (Throwable e) {
@@ -152,21 +157,29 @@ final class Load implements AutoCloseable {
             }
         }
 
-        private void takeTurn(int key, long hold) throws Exception {
+        private void take(Workload.Turn turn, long hold) throws Exception {
             long called = now();
             waitingSince = called;
-            try (var unused = client.acquire(keys.get(key))) {
-                if (holders.get(key).incrementAndGet() != 1) {
-                    throw new IllegalStateException("two holders of " + keys.get(key));
-                }
+            try (var unused = acquire(turn)) {
+                witness.enter(turn);
                 waitingSince = NOT_WAITING;
                 long granted = now();
                 waits.recordValue(Math.max(0, granted - Math.max(called, windowStart)));
                 for (long left = hold; left > 0; left = granted + hold - now()) {
                     LockSupport.parkNanos(left);
                 }
-                holders.get(key).decrementAndGet();
+                witness.leave(turn);
             }
+        }
+
+        private AutoCloseable acquire(Workload.Turn turn) throws Exception {
+            String key = turn.keys().get(0);
+            return switch (workload) {
+                case PAIR, BATCH -> client.acquireAll(turn.keys());
+                case READERS -> client.readOrWrite(key, turn.mode() == LockMode.EXCLUSIVE);
+                case PERMITS -> client.permit(key, Workload.PERMIT_LIMIT);
+                default -> client.acquire(key);
+            };
         }
     }
 }

@@ -15,12 +15,14 @@ final class Options {
             Usage: scripts/bench [options]
             Measures Holdfast and its peers on servers that it starts. The whole takes about 30 minutes.
 
-              --store LIST      redis, zookeeper, postgres, mariadb, mongodb
-              --workload LIST   spread, solo, relay, hot, work; crowd is relay with 80 clients
+              --store LIST      redis, redis-replica, zookeeper, zookeeper-ensemble, postgres, mariadb, mongodb
+              --workload LIST   spread, solo, relay, hot, work, pair, batch, readers, permits, skewed;
+                                crowd and throng are relay with 80 and 300 clients;
+                                slow-relay, slow-crowd and slow-throng have commits of 5 ms
               --contender LIST  holdfast, strict, for-update, redisson, redisson-fair, redisson-fenced,
                                 spring, curator, shedlock, set-nx, bare-for-update
               --seconds N       the measured time of a run (2)
-              --warm-up N       seconds before it (2); spread and crowd, bound by the CPU, get six times that
+              --warm-up N       the least seconds before it (1); the warm-up goes on until the rate is steady
               --runs N          runs of each contender, of which the median counts (3)
               --checks          also measure heap, idle requests and renewals; on unless there is a
                                 --workload or a --contender
@@ -39,9 +41,9 @@ final class Options {
     boolean publish;
     boolean help;
 
-    private final List<String> jvm = new ArrayList<>(List.of("-Xms512m", "-Xmx512m", "-XX:+UseParallelGC"));
+    private final List<String> jvm = new ArrayList<>(List.of("-Xms1g", "-Xmx1g", "-XX:+UseParallelGC"));
     private Duration window = Duration.ofSeconds(2);
-    private Duration warmUp = Duration.ofSeconds(2);
+    private Duration warmUp = Duration.ofSeconds(1);
     private boolean filtered;
     private boolean checks;
 
@@ -64,11 +66,7 @@ final class Options {
     }
 
     List<Contender> contenders(Store store, Workload workload) {
-        boolean crowdCounts = store != Store.MARIADB;
-        return store.contenders(workload).stream()
-                .filter(contenders::contains)
-                .filter(contender -> workload != Workload.CROWD || (crowdCounts && contender == Contender.HOLDFAST))
-                .toList();
+        return store.contenders(workload).stream().filter(contenders::contains).toList();
     }
 
     List<String> jvm() {
@@ -79,12 +77,13 @@ final class Options {
         return window;
     }
 
-    Duration warmUp(Workload workload) {
-        return warmUp.multipliedBy(workload == Workload.SPREAD || workload == Workload.CROWD ? 6 : 1);
+    Duration warmUp() {
+        return warmUp;
     }
 
-    boolean wantsChecks() {
-        return checks || !filtered;
+    /** Further servers change nothing of what the side checks measure. */
+    boolean wantsChecks(Store store) {
+        return (checks || !filtered) && store != Store.REDIS_REPLICA && store != Store.ZOOKEEPER_ENSEMBLE;
     }
 
     private void read(String option, Deque<String> rest) {

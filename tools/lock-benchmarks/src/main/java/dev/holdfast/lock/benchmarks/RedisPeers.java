@@ -6,39 +6,29 @@ import io.lettuce.core.SetArgs;
 import io.lettuce.core.api.sync.RedisCommands;
 import java.util.UUID;
 import java.util.concurrent.atomic.AtomicLong;
-import java.util.concurrent.locks.Lock;
-import java.util.function.BiFunction;
-import org.redisson.Redisson;
-import org.redisson.api.RedissonClient;
-import org.redisson.config.Config;
 import org.springframework.data.redis.connection.lettuce.LettuceConnectionFactory;
 import org.springframework.integration.redis.util.RedisLockRegistry;
 
-/** The other locks on Redis. */
+/** The other locks on Redis, but for {@link RedissonPeer}. */
 final class RedisPeers {
     private static final String DELETE_IF_OURS =
             "if redis.call('GET', KEYS[1]) == ARGV[1] then return redis.call('DEL', KEYS[1]) end return 0";
 
     private RedisPeers() {}
 
-    static Client redisson(Address address, BiFunction<RedissonClient, String, Lock> kind) {
-        Config config = new Config();
-        config.useSingleServer().setAddress(address.url());
-        RedissonClient redisson = Redisson.create(config);
-        return key -> Client.take(kind.apply(redisson, key));
-    }
-
-    static Client spring(Address address) {
+    static Client spring(Address address, Parts parts) {
         LettuceConnectionFactory factory =
                 new LettuceConnectionFactory(LettuceConnectionFactory.createRedisConfiguration(address.url()));
         factory.afterPropertiesSet();
         RedisLockRegistry registry = new RedisLockRegistry(factory, "locks");
+        parts.atClose(factory::destroy);
+        parts.atClose(registry::destroy);
         return key -> Client.take(registry.obtain(key));
     }
 
-    static Client setNx(Address address) {
+    static Client setNx(Address address, Parts parts) {
         RedisCommands<String, String> redis =
-                RedisClient.create(address.url()).connect().sync();
+                parts.add(RedisClient.create(address.url())).connect().sync();
         String script = redis.scriptLoad(DELETE_IF_OURS);
         String client = UUID.randomUUID() + ":";
         AtomicLong calls = new AtomicLong();

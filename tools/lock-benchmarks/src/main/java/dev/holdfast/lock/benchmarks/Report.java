@@ -43,7 +43,7 @@ final class Report {
         report.table("Runs that failed", "Run and cause", results.failures, Function.identity());
         results.versions.forEach((store, version) -> report.table(
                 store.title + " " + version,
-                "Workload | Lock | Grants/s | Range | p50, ms | p99, ms | Worst, ms | Shares | Commands | Bytes",
+                "Workload | Lock | Grants/s | Range | p50, ms | p99, ms | Worst, ms | Shares | Commands | Bytes | Log | Warm-up, s",
                 results.all().stream().filter(series -> series.store() == store).toList(),
                 Report::row));
         return report.text.toString();
@@ -75,6 +75,8 @@ final class Report {
                 | Shares | The smallest and the largest client's grants in any run, over an equal share. |
                 | Commands | For each grant, by the server's own count: Redis commands, those inside scripts included; ZooKeeper and MongoDB requests; SQL statements, `BEGIN` and `COMMIT` included. |
                 | Bytes | Allocated for each grant, by all threads of the clients' JVM. |
+                | Log | Bytes of write-ahead log for each grant, by the server's own count. |
+                | Warm-up | The longest that a run took to become steady. At 40 it never did. |
 
                 ## Figures
 
@@ -134,7 +136,9 @@ final class Report {
                 number(series.most(Figures::worst)),
                 series.workload().isContended() ? shares : "",
                 number(series.median(Figures::commands)),
-                String.format(Locale.ROOT, "%,.0f", series.median(Figures::bytes)));
+                String.format(Locale.ROOT, "%,.0f", series.median(Figures::bytes)),
+                series.store().hasJournal() ? number(series.median(Figures::logBytes)) : "",
+                exact(series.most(Figures::warmUp)));
     }
 
     private static String cells(String... cells) {

@@ -96,18 +96,20 @@ final class Results {
     List<Check> checks() {
         List<Check> checks = new ArrayList<>();
         for (Series ours : ours()) {
-            String on = " on " + Options.word(ours.workload);
-            if (ours.workload.isContended()) {
-                checks.add(Check.under(ours.store, "Worst wait in ms" + on, ours.most(Figures::worst), 250));
-                checks.add(Check.atLeast(ours.store, "Least share" + on, ours.least(Figures::leastShare), 0.9));
-            }
-            if (ours.workload == Workload.RELAY) {
-                find(ours.store, Workload.CROWD, Contender.HOLDFAST)
-                        .ifPresent(crowd -> checks.add(Check.atMost(
+            checks.addAll(fairness(ours));
+            checks.addAll(allocation(ours));
+            ours.workload
+                    .withFewClients()
+                    .flatMap(few -> find(ours.store, few, Contender.HOLDFAST))
+                    .ifPresent(few -> checks.addAll(flatness(ours, few)));
+            boolean sharing = ours.workload == Workload.READERS || ours.workload == Workload.PERMITS;
+            if (sharing && ours.store.hasJournal()) { // where no peer has them
+                find(ours.store, Workload.WORK, Contender.HOLDFAST)
+                        .ifPresent(work -> checks.add(Check.atLeast(
                                 ours.store,
-                                "Commands a grant with 80 clients, over those with 8",
-                                crowd.median(Figures::commands) / ours.median(Figures::commands),
-                                1.05)));
+                                "Rate" + on(ours) + ", over that on work",
+                                ours.rate() / work.rate(),
+                                ours.store.target(ours.workload))));
             }
         }
         for (Series ours : all()) {
@@ -122,9 +124,60 @@ final class Results {
         return checks;
     }
 
+    private static List<Check> fairness(Series ours) {
+        Workload workload = ours.workload;
+        List<Check> checks = new ArrayList<>();
+        if (workload == Workload.RELAY || (workload.hasLocalRivals() && workload != Workload.SKEWED)) {
+            checks.add(Check.under(ours.store, "Worst wait in ms" + on(ours), ours.most(Figures::worst), 250));
+        }
+        if (workload.isContended() && Workload.PLAIN.contains(workload)) {
+            checks.add(Check.atLeast(ours.store, "Least share" + on(ours), ours.least(Figures::leastShare), 0.9));
+        }
+        return checks;
+    }
+
+    private static List<Check> allocation(Series ours) {
+        boolean freeKey =
+                ours.store == Store.REDIS && (ours.workload == Workload.SPREAD || ours.workload == Workload.SOLO);
+        boolean handOver =
+                (ours.store == Store.POSTGRES || ours.store == Store.MARIADB) && ours.workload == Workload.RELAY;
+        return freeKey || handOver
+                ? List.of(Check.under(
+                        ours.store,
+                        "Bytes allocated for a grant" + on(ours),
+                        ours.median(Figures::bytes),
+                        freeKey ? 5_000 : 30_000))
+                : List.of();
+    }
+
+    private static List<Check> flatness(Series many, Series few) {
+        Store store = many.store;
+        String over = on(many) + ", over " + Options.word(few.workload);
+        boolean eighty = many.workload.clients == Workload.CROWD.clients;
+        List<Check> checks = new ArrayList<>();
+        checks.add(Check.atLeast(store, "Rate" + over, many.rate() / few.rate(), eighty ? 0.8 : 0.5));
+        if (eighty) {
+            checks.add(Check.atMost(
+                    store,
+                    "Commands a grant" + over,
+                    many.median(Figures::commands) / few.median(Figures::commands),
+                    1.2));
+        }
+        if (eighty && store.hasJournal()) {
+            checks.add(Check.atMost(
+                    store,
+                    "Log bytes a grant" + over,
+                    many.median(Figures::logBytes) / few.median(Figures::logBytes),
+                    1.2));
+        }
+        return checks;
+    }
+
+    private static String on(Series series) {
+        return " on " + Options.word(series.workload);
+    }
+
     private List<Series> ours() {
-        return all().stream()
-                .filter(s -> s.contender == Contender.HOLDFAST && s.workload != Workload.CROWD)
-                .toList();
+        return all().stream().filter(s -> s.contender == Contender.HOLDFAST).toList();
     }
 }

@@ -12,9 +12,9 @@ import net.javacrumbs.shedlock.provider.mongo.MongoLockProvider;
 final class ShedLockPeer {
     private ShedLockPeer() {}
 
-    static Client open(Address address) {
-        LockProvider provider =
-                new MongoLockProvider(MongoClients.create(address.url()).getDatabase("holdfast"));
+    static Client open(Address address, Parts parts) {
+        LockProvider provider = new MongoLockProvider(
+                parts.add(MongoClients.create(address.url())).getDatabase("holdfast"));
         return key -> {
             SimpleLock lock = provider.lock(
                             new LockConfiguration(Instant.now(), key, Duration.ofSeconds(30), Duration.ZERO))

@@ -29,15 +29,15 @@ final class SideChecks {
         try (FaultRelay relay = new FaultRelay()) {
             String[] arguments = site.at(relay.route(site.port())).asArguments().toArray(String[]::new);
             try (ChildJvm child = ChildJvm.start(options.jvm(), SideChecks.class, arguments)) {
-                Run.next(child);
+                Contestant.next(child);
                 double idle = roundTrips(relay, IDLE) / IDLE.toSeconds();
                 child.send("hold");
-                Run.next(child);
+                Contestant.next(child);
                 Duration period = LEASE.dividedBy(store == Store.ZOOKEEPER ? 6 : 3);
                 double renewals = roundTrips(relay, period.multipliedBy(2)) / 2;
                 child.send("count");
-                double heap = Double.parseDouble(Run.next(child));
-                double lost = Double.parseDouble(Run.next(child));
+                double heap = Double.parseDouble(Contestant.next(child));
+                double lost = Double.parseDouble(Contestant.next(child));
                 return List.of(
                         Check.atMost(store, "Requests a second from an idle client", idle, 1),
                         Check.under(store, "Bytes of heap for a held key", heap, 1_024),
@@ -58,16 +58,16 @@ final class SideChecks {
     }
 
     private static void serve(Address address) throws Exception {
-        DistributedLock lock = HoldfastClients.lock(address, builder -> builder.lease(LEASE));
+        DistributedLock lock = HoldfastClients.lock(address, new Parts(), builder -> builder.lease(LEASE));
         take(lock, "warm:", STEP).forEach(LockHandle::close);
-        Run.reply("idle");
+        Contestant.reply("idle");
         awaitParent();
         long before = heap();
         List<LockHandle> holds = take(lock, "held:", HOLDS);
-        Run.reply("holding");
+        Contestant.reply("holding");
         awaitParent();
-        Run.reply("" + (double) (heap() - before) / HOLDS);
-        Run.reply("" + holds.stream().filter(hold -> !hold.isHeld()).count());
+        Contestant.reply("" + (double) (heap() - before) / HOLDS);
+        Contestant.reply("" + holds.stream().filter(hold -> !hold.isHeld()).count());
         awaitParent();
     }
 

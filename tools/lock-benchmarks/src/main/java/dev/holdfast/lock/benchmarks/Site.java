@@ -11,10 +11,12 @@ import dev.holdfast.lock.testkit.servers.ZooKeeperServer;
 import io.lettuce.core.api.sync.RedisCommands;
 import java.util.List;
 import java.util.Objects;
+import java.util.function.Supplier;
 import org.apache.curator.framework.CuratorFramework;
 import org.apache.zookeeper.KeeperException;
 import org.apache.zookeeper.ZKUtil;
 import org.apache.zookeeper.ZooKeeper;
+import org.awaitility.Awaitility;
 import org.bson.Document;
 import org.springframework.jdbc.core.ConnectionCallback;
 import org.springframework.jdbc.core.JdbcTemplate;
@@ -24,10 +26,12 @@ import org.springframework.jdbc.datasource.DriverManagerDataSource;
 interface Site extends AutoCloseable {
     static Site start(Store store) {
         return switch (store) {
-            case REDIS -> new Redis(RedisServer.start());
-            case ZOOKEEPER -> Zoo.start();
+            case REDIS -> new Redis(RedisServer.start(), List.of());
+            case REDIS_REPLICA -> Redis.withReplica();
+            case ZOOKEEPER -> Zoo.start(ZooKeeperServer::start);
+            case ZOOKEEPER_ENSEMBLE -> Zoo.start(() -> ZooKeeperServer.ensemble(3));
             case POSTGRES -> Sql.postgres();
-            case MARIADB -> new Sql(store, MySqlServer.mariaDb());
+            case MARIADB -> new Sql(store, MySqlServer.mariaDb("--max-connections=1000"));
             case MONGODB -> new Mongo(MongoServer.replicaSet());
         };
     }
@@ -42,13 +46,25 @@ interface Site extends AutoCloseable {
     /** Returns the server's own count of the commands that it has run. */
     long commands();
 
+    /** Returns the bytes that it has written to its write-ahead log, or 0 if they are not counted. */
+    default long logBytes() {
+        return 0;
+    }
+
     /** Removes what the last run left. */
     void wipe() throws Exception;
 
     @Override
     void close();
 
-    record Redis(RedisServer server) implements Site {
+    record Redis(RedisServer server, List<RedisServer> replicas) implements Site {
+        static Redis withReplica() {
+            RedisServer primary = RedisServer.start();
+            RedisServer replica = RedisServer.start("replicaof 127.0.0.1 " + primary.port());
+            Awaitility.await().until(() -> replica.info("master_link_status").equals("up"));
+            return new Redis(primary, List.of(replica));
+        }
+
         @Override
         public int port() {
             return server.port();
@@ -76,16 +92,17 @@ interface Site extends AutoCloseable {
 
         @Override
         public void close() {
+            replicas.forEach(RedisServer::close);
             server.close();
         }
     }
 
     record Zoo(ZooKeeperServer server) implements Site {
-        static Zoo start() {
+        static Zoo start(Supplier<ZooKeeperServer> servers) {
             // ZooKeeper's own defaults, where the test kit would sweep every second.
             System.setProperty("znode.container.checkIntervalMs", "60000");
             System.setProperty("znode.container.maxPerMinute", "10000");
-            return new Zoo(ZooKeeperServer.start());
+            return new Zoo(servers.get());
         }
 
         @Override
@@ -147,7 +164,7 @@ interface Site extends AutoCloseable {
         static Sql postgres() {
             Sql site = new Sql(
                     Store.POSTGRES,
-                    PostgresServer.start("shared_preload_libraries=pg_stat_statements", "max_connections=900"));
+                    PostgresServer.start("shared_preload_libraries=pg_stat_statements", "max_connections=1000"));
             site.sql().execute("CREATE SCHEMA stats; CREATE EXTENSION pg_stat_statements SCHEMA stats");
             return site;
         }
@@ -173,6 +190,14 @@ interface Site extends AutoCloseable {
             String query = store == Store.POSTGRES
                     ? "SELECT coalesce(sum(calls), 0) FROM stats.pg_stat_statements"
                     : "SELECT variable_value FROM information_schema.global_status WHERE variable_name = 'QUESTIONS'";
+            return Objects.requireNonNull(sql().queryForObject(query, Long.class));
+        }
+
+        @Override
+        public long logBytes() {
+            String query = store == Store.POSTGRES
+                    ? "SELECT pg_current_wal_insert_lsn() - '0/0'"
+                    : "SELECT variable_value FROM information_schema.global_status WHERE variable_name = 'INNODB_LSN_CURRENT'";
             return Objects.requireNonNull(sql().queryForObject(query, Long.class));
         }
 
@@ -216,6 +241,13 @@ interface Site extends AutoCloseable {
         public long commands() {
             return server.run(new Document("serverStatus", 1))
                     .getEmbedded(List.of("network", "numRequests"), Long.class);
+        }
+
+        @Override
+        public long logBytes() {
+            return server.run(new Document("serverStatus", 1))
+                    .getEmbedded(List.of("wiredTiger", "log", "log bytes written"), Number.class)
+                    .longValue();
         }
 
         @Override

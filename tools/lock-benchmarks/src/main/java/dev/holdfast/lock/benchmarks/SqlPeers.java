@@ -38,8 +38,8 @@ final class SqlPeers {
         }
     }
 
-    static Client spring(Address address) {
-        DataSource pool = address.pool();
+    static Client spring(Address address, Parts parts) {
+        DataSource pool = parts.add(address.pool());
         DefaultLockRepository repository = new DefaultLockRepository(pool);
         repository.setTransactionManager(new JdbcTransactionManager(pool));
         repository.afterPropertiesSet();
@@ -48,8 +48,8 @@ final class SqlPeers {
         return key -> Client.take(registry.obtain(key));
     }
 
-    static Client forUpdate(Address address) {
-        DataSource pool = address.pool();
+    static Client forUpdate(Address address, Parts parts) {
+        DataSource pool = parts.add(address.pool());
         return key -> {
             Connection connection = pool.getConnection();
             connection.setAutoCommit(false);

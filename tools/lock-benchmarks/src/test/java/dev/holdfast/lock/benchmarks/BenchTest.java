@@ -13,12 +13,15 @@ import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
+import dev.holdfast.lock.LockMode;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Iterator;
 import java.util.List;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.locks.ReentrantLock;
+import java.util.stream.Stream;
 import javax.xml.parsers.DocumentBuilderFactory;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -50,8 +53,31 @@ class BenchTest {
         try (Load load = new Load(Workload.WORK, nCopies(4, open), "k")) {
             load.startHolding();
             await().untilAsserted(() -> assertThatThrownBy(() -> load.measure(Duration.ofMillis(10)))
-                    .hasMessageContaining("two holders of k0"));
+                    .hasMessageContaining("conflicting holders of k0"));
         }
+    }
+
+    @Test
+    void witnessAdmitsWhatEachModeAllowsAndNoMore() {
+        Witness witness = new Witness();
+        Workload.Turn permit = new Workload.Turn(LockMode.PERMIT, List.of("p"));
+        Workload.Turn reader = new Workload.Turn(LockMode.SHARED, List.of("r"));
+        nCopies(Workload.PERMIT_LIMIT, permit).forEach(witness::enter);
+        nCopies(32, reader).forEach(witness::enter);
+
+        assertThatThrownBy(() -> witness.enter(permit)).hasMessage("conflicting holders of p");
+        assertThatThrownBy(() -> witness.enter(new Workload.Turn(LockMode.EXCLUSIVE, List.of("free", "r"))))
+                .hasMessage("conflicting holders of r");
+    }
+
+    @Test
+    void warmUpLastsWhileTheRateRisesOrTheCompilerWorks() throws Exception {
+        Iterator<Long> grants =
+                Stream.of(0L, 10L, 30L, 60L, 90L, 120L, 150L, 180L).iterator();
+        Iterator<Long> compiling =
+                Stream.of(0L, 0L, 0L, 0L, 0L, 200L, 200L, 200L).iterator();
+
+        assertThat(WarmUp.await(grants::next, compiling::next, Duration.ZERO)).isEqualTo(3.5);
     }
 
     @Test
@@ -81,16 +107,16 @@ class BenchTest {
     @Test
     void medianMeetsTheFastestLibraryAndAFasterFloorIsListed() {
         Results results = new Results();
-        for (double rate : new double[] {900, 100, 280}) {
+        for (double rate : new double[] {900, 100, 240}) {
             results.add(REDIS, RELAY, HOLDFAST, run(rate));
         }
         results.add(REDIS, RELAY, REDISSON, run(100));
         results.add(REDIS, RELAY, SPRING, run(200));
-        results.add(REDIS, RELAY, SET_NX, run(560));
+        results.add(REDIS, RELAY, SET_NX, run(480));
 
         assertThat(Report.of(results, ""))
-                .contains("| Redis | relay, 1 ms | 280 | Spring Integration | 200 | 1.40× | 1.5× | **no** |")
-                .contains("| Redis | relay, 1 ms | 280 | bare SET NX | 560 | 0.50× |")
+                .contains("| Redis | relay, 1 ms | 240 | Spring Integration | 200 | 1.20× | 1.3× | **no** |")
+                .contains("| Redis | relay, 1 ms | 240 | bare SET NX | 480 | 0.50× |")
                 .contains("| Redis | Worst wait in ms on relay | 300 | under 250 | **no** |");
     }
 
@@ -118,6 +144,6 @@ class BenchTest {
     }
 
     private static Figures run(double rate) {
-        return new Figures(rate, 1, 2, 300, 1, 1, 2, 100);
+        return new Figures(rate, 1, 2, 300, 1, 1, 100, 2, 0, 1);
     }
 }
