@@ -69,7 +69,7 @@ public final class LockRequest {
     }
 
     /**
-     * Asks to hold all of {@code keys} exclusively. They are taken in sorted order under one timeout, so two such
+     * Asks to hold all of {@code keys} exclusively. They are awaited in sorted order under one timeout, so two such
      * requests cannot deadlock. None is kept on failure, and the hold is lost when any key is.
      *
      * @param keys from 1 to 1,000 distinct keys; repeats count once

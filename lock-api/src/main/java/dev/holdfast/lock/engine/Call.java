@@ -17,7 +17,8 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One acquire, blocking or not: it takes its request's keys one after another, under two time limits.
+ * One acquire, blocking or not: it takes its request's keys in their order, under two time limits. While the store is
+ * asked for one, a {@link Lookahead} tries those behind it.
  *
  * <p>From its timeout on, it fails as soon as a conflict is known. At its bound, the later of its timeout and its store
  * timeout, it fails anyway, blaming the store. Its driver calls {@link #poll} under the guard until that returns true, and
@@ -47,6 +48,8 @@ final class Call extends TimerQueue.Item {
     private final long bound;
     private final List<Hold> taken = new ArrayList<>(1);
     private final List<Departure> departures = new ArrayList<>(0);
+    /** Null for a single key. */
+    private final @Nullable Lookahead ahead;
 
     private @Nullable Runnable driver;
     /** Keeps one repair after another from filling the pool with runs of the driver. */
@@ -76,6 +79,7 @@ final class Call extends TimerQueue.Item {
         this.timeoutAt = start + timeout;
         this.storeTimeout = engine.storeTimeout(request);
         this.bound = start + Math.max(timeout, storeTimeout);
+        this.ahead = request.keys().size() > 1 ? new Lookahead(engine, this, start) : null;
     }
 
     void driveWith(Runnable asynchronous) {
@@ -178,14 +182,24 @@ final class Call extends TimerQueue.Item {
         failure = interrupted;
     }
 
-    /** Is called by the queue, with the grant of the key that this call waits for. */
+    /** Is called by a queue, with the grant of a key that this call waits for or tries. */
     void take(Hold hold, @Nullable Conflict lastSeen) {
-        taken.add(hold);
-        queue = null;
+        if (ahead != null && !hold.key().equals(nextKey())) {
+            ahead.granted(hold);
+            return;
+        }
+        for (Hold next = hold; next != null; ) {
+            taken.add(next);
+            Lookahead.Try tried = ahead == null ? null : ahead.reach(nextKey());
+            next = tried == null ? null : tried.hold;
+            queue = tried == null || next != null ? null : tried.queue;
+        }
         if (lastSeen != null) {
             earlierConflict = lastSeen;
         }
-        wake();
+        if (queue == null) {
+            wake();
+        }
     }
 
     /** Is called when a hold that it has taken was renewed or lost. */
@@ -226,6 +240,9 @@ final class Call extends TimerQueue.Item {
     void repair(long now, long resumeAt) {
         taken.clear();
         queue = null;
+        if (ahead != null) {
+            ahead.retire();
+        }
         if (!isDecided() && now - timeoutAt < 0) {
             enqueue(true, now);
         }
@@ -263,12 +280,40 @@ final class Call extends TimerQueue.Item {
             giveBack(now); // a grant is never handed out past its deadline: start again
         }
         boolean timeLeft = now - timeoutAt < 0;
-        wakeAt = timeLeft ? timeoutAt : bound;
+        if (ahead != null) {
+            giveWay(ahead, timeLeft, now);
+        }
         LocalQueue waitingIn = queue;
         if (waitingIn == null && (now - bound < 0 || !hasQueued)) {
-            enqueue(timeLeft, now);
+            askForNext(timeLeft, now);
         } else if (!timeLeft) {
             failIfDecided(waitingIn, now);
+        }
+        wakeAt = timeLeft ? timeoutAt : bound;
+        if (ahead != null && !ahead.isEmpty() && queue != null) {
+            queue.line.wakeOnNews(this);
+            wakeAt = TimerQueue.earlier(wakeAt, ahead.patientUntil());
+        }
+    }
+
+    /** Gives back what is held out of order behind a busy key, and has a try that met one wait for it instead. */
+    private void giveWay(Lookahead tries, boolean timeLeft, long now) {
+        LocalQueue next = queue;
+        boolean busy = next != null && next.hasMetConflict();
+        tries.giveWay(busy || now - tries.patientUntil() >= 0, this::keep, now);
+        if (next != null && busy && timeLeft && !next.line.waits) {
+            queue = null;
+            keep(next.remove(this));
+        }
+    }
+
+    private void askForNext(boolean waits, long now) {
+        long step = hasQueued ? now - queuedAt : 0;
+        List<String> keys = request.keys();
+        boolean sweeps = ahead != null && taken.size() + 1 < keys.size() && !engine.lines.isInUse(nextKey());
+        enqueue(waits, now);
+        if (ahead != null && sweeps) {
+            ahead.sweep(keys.subList(taken.size() + 1, keys.size()), step, timeoutAt, now);
         }
     }
 
@@ -322,6 +367,9 @@ final class Call extends TimerQueue.Item {
         queue = null;
         if (waitingIn != null) {
             keep(waitingIn.remove(this));
+        }
+        if (ahead != null) {
+            ahead.giveWay(true, this::keep, engine.now());
         }
         giveBack(engine.now());
     }

@@ -55,4 +55,9 @@ final class Deadline {
             promise = promised;
         }
     }
+
+    /** Takes word that the store has made more of the request behind the deadline than its answer promised. */
+    void extended(Duration lease) {
+        promised(lease, confirmedAt);
+    }
 }

@@ -37,8 +37,8 @@ final class KeyLine extends TimerQueue.Item {
     private final Set<LocalQueue> queues = new LinkedHashSet<>(2);
     /** The one that a new call may join, which need not have a call that waits. */
     private @Nullable LocalQueue last;
-    /** Calls past their timeout, which wait only to learn whether the key is busy or the store is away. */
-    private @Nullable Set<Call> overdue;
+    /** Calls that must learn whether the key is busy: they are past their timeout, or hold later keys on trial. */
+    private @Nullable Set<Call> curious;
 
     private int calls;
     private int places;
@@ -160,7 +160,7 @@ final class KeyLine extends TimerQueue.Item {
     void retire() {
         queues.clear();
         last = null;
-        overdue = null;
+        curious = null;
     }
 
     void relink() {
@@ -169,26 +169,26 @@ final class KeyLine extends TimerQueue.Item {
         advance();
     }
 
-    /** Has a call that is past its timeout woken as soon as it is known what is ahead of it. */
+    /** Has a call woken as soon as it is known what is ahead of it. */
     void wakeOnNews(Call call) {
-        if (overdue == null) {
-            overdue = new LinkedHashSet<>();
+        if (curious == null) {
+            curious = new LinkedHashSet<>();
         }
-        overdue.add(call);
+        curious.add(call);
     }
 
     /** Is called when a call has left its queue. */
     void forget(Call call) {
         calls--;
-        if (overdue != null && overdue.remove(call) && overdue.isEmpty()) {
-            overdue = null;
+        if (curious != null && curious.remove(call) && curious.isEmpty()) {
+            curious = null;
         }
     }
 
-    void wakeOverdue() {
-        if (overdue != null) {
-            overdue.forEach(Call::wake);
-            overdue = null;
+    void wakeCurious() {
+        if (curious != null) {
+            curious.forEach(Call::wake);
+            curious = null;
         }
     }
 

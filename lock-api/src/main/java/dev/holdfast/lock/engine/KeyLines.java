@@ -20,6 +20,11 @@ final class KeyLines {
         return (waits ? waiting : trying).computeIfAbsent(key, unused -> new KeyLine(engine, key, waits));
     }
 
+    /** Returns whether a call of this client waits for a key, or is known to hold it. */
+    boolean isInUse(String key) {
+        return waiting.containsKey(key) || trying.containsKey(key);
+    }
+
     int callsOn(String key) {
         KeyLine line = waiting.get(key);
         return line == null ? 0 : line.calls();

@@ -26,8 +26,8 @@ import org.jspecify.annotations.Nullable;
  *
  * <ul>
  *   <li>Word of a grant counts only if its token is above the last one that a "waiting" answer named.
- *   <li>A grant is taken only with at least half of its lease left. A hand-over keeps the short waiting lease, so it is
- *       first confirmed by a renewal, unless the two leases are alike.
+ *   <li>A grant is taken only with at least half of its lease left. A hand-over that keeps the short waiting
+ *       lease is first confirmed by a renewal, unless the two leases are alike.
  *   <li>A granted claim that passes its {@link Deadline} is lost, whatever arrives later.
  * </ul>
  */
@@ -55,6 +55,8 @@ final class LiveClaim extends TimerQueue.Item implements Claim {
     private Stage stage = Stage.JOINING;
     /** The highest token that the store has offered. It is the grant's once the stage is GRANTED. */
     private long token;
+    /** The lease that came with that offer, if any. */
+    private Duration offeredLease = Duration.ZERO;
     /** Offers at or below this are stale. */
     private long lastToken;
 
@@ -120,13 +122,18 @@ final class LiveClaim extends TimerQueue.Item implements Claim {
 
     @Override
     public void handedOver(long offered) {
+        handedOver(offered, Duration.ZERO);
+    }
+
+    @Override
+    public void handedOver(long offered, Duration lease) {
         if (!minimumHold().isZero()) {
             recheck(); // the minimum is stored only when the store itself answers "granted"
             return;
         }
         engine.guard.survive(() -> engine.guard.run(() -> {
             if (stage == Stage.JOINING || stage == Stage.WAITING) {
-                token = Math.max(token, offered);
+                offer(offered, lease);
             }
             if (stage == Stage.WAITING && token > lastToken) {
                 acceptOrAsk(engine.now());
@@ -287,7 +294,7 @@ final class LiveClaim extends TimerQueue.Item implements Claim {
 
     private void answeredWaiter(Standing standing, long sentAt, long now, boolean latest) {
         if (standing instanceof Standing.Granted granted) {
-            token = Math.max(token, granted.token());
+            offer(granted.token(), Duration.ZERO);
             link.promise = Checks.waitNanos(granted.remaining());
             deadline.promised(granted.remaining(), sentAt);
             if (token > lastToken && isFresh(now)) {
@@ -338,7 +345,15 @@ final class LiveClaim extends TimerQueue.Item implements Claim {
                 || (standing instanceof Standing.Granted granted && granted.token() < token);
     }
 
+    private void offer(long offered, Duration lease) {
+        if (offered > token) {
+            token = offered;
+            offeredLease = lease;
+        }
+    }
+
     private void acceptOrAsk(long now) {
+        deadline.extended(offeredLease);
         if (deadline.covers(link.promise, now)) {
             accept(now);
         } else {

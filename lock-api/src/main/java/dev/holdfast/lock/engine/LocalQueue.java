@@ -68,6 +68,10 @@ final class LocalQueue {
         return grants > 0;
     }
 
+    boolean hasMetConflict() {
+        return outlook.conflict != null;
+    }
+
     /** Returns whether each call has a claim in the store's line that will serve it. */
     boolean isPlaced() {
         return turnedAway || waiters.size() <= places.size() * callsPerClaim();
@@ -281,7 +285,7 @@ final class LocalQueue {
             see(Conflict.local(now));
         } else if (line.waits) {
             line.outlook.conflict = Conflict.local(now);
-            line.wakeOverdue();
+            line.wakeCurious();
         }
     }
 
@@ -289,7 +293,7 @@ final class LocalQueue {
         asking = false;
         outlook.conflict = conflict;
         line.outlook.conflict = conflict;
-        line.wakeOverdue();
+        line.wakeCurious();
         if (!line.waits) {
             waiters.forEach(Call::wake);
         }

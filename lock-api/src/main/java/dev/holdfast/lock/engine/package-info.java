@@ -3,7 +3,7 @@
  *
  * <ul>
  *   <li>Waiting: {@code LockEngine} drives a {@code Call}, which waits in a {@code KeyLine}'s {@code LocalQueue}.
- *       {@code Deadlocks} names a cycle of such calls.
+ *       Its {@code Lookahead} tries further keys meanwhile. {@code Deadlocks} names a cycle of such calls.
  *   <li>Leases: a {@code LiveClaim} keeps its {@code Deadline}, and {@code Renewals} renews those that are due.
  *   <li>Holding: a {@code Grant} serves {@code Hold}s, which a caller gets in a {@code Handle}. {@code Ownership} ends them.
  *   <li>Memos: {@code HeldMemo} has the rules, {@code MemoCall} the requests, and {@code MemoRecord} the format.

@@ -54,6 +54,15 @@ public interface Claim {
      */
     void handedOver(long token);
 
+    /**
+     * Is {@link #handedOver(long)} for a store that has also moved the claim's expiry, which spares a renewal.
+     *
+     * @param lease how long the store keeps the claim after the latest join or renewal that it ran before the grant
+     */
+    default void handedOver(long token, Duration lease) {
+        handedOver(token);
+    }
+
     /** Asks the engine to {@linkplain LockStore#renew renew} this claim now, because its standing may have changed. */
     void recheck();
 }

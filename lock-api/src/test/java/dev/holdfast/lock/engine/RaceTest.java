@@ -45,6 +45,36 @@ class RaceTest {
     }
 
     @Test
+    void leaseThatComesWithAHandOverCountsFromTheLastAnsweredRequest() {
+        Duration lease = Duration.ofSeconds(30);
+        CompletableFuture<LockHandle> call =
+                DistributedLock.builder(store).lease(lease).build().acquireAsync(KEY, WAIT);
+        store.answer(new Standing.Waiting(LEASE, 100, LEASE, 1, null));
+        store.pause(Duration.ofMillis(500));
+
+        store.claim.handedOver(164, lease);
+        store.runPools();
+        assertThat(store.requests).containsExactly("join");
+        store.pause(Duration.ofMillis(27_900));
+        assertThat(call.getNow(null).isHeld()).isTrue();
+        store.pause(Duration.ofMillis(100));
+        assertThat(call.getNow(null).isHeld()).isFalse();
+    }
+
+    @Test
+    void leaseOfAnEarlierGrantDoesNotCountForALaterOne() {
+        CompletableFuture<LockHandle> call =
+                DistributedLock.builder(store).build().acquireAsync(KEY, WAIT);
+        store.claim.handedOver(100, Duration.ofSeconds(30));
+        store.claim.handedOver(164);
+
+        store.answer(new Standing.Waiting(LEASE, 100, LEASE, 1, null));
+
+        assertThat(call).isNotDone();
+        assertThat(store.requests).containsExactly("join", "renew");
+    }
+
+    @Test
     void failureThatCameTooLateForOneCallExplainsTheNext() {
         Exception refusal = new Exception("wrong password");
         lock.acquireAsync(KEY.storeTimeout(Duration.ofMillis(100)), Duration.ZERO);

@@ -24,6 +24,7 @@ final class ScriptedStore implements LockStore, Environment, Environment.Source 
     /** What leaves fail with, if they do. */
     Throwable failLeaves;
 
+    private final List<String> log = new ArrayList<>();
     private final Queue<CompletableFuture<Standing>> unanswered = new ArrayDeque<>();
     private final Queue<Runnable> tasks = new ArrayDeque<>();
     private Runnable alarm = () -> {};
@@ -46,6 +47,13 @@ final class ScriptedStore implements LockStore, Environment, Environment.Source 
         now += time.toNanos();
         alarm.run();
         runPools();
+    }
+
+    /** Returns the joins and leaves since the last call, with their keys. A join that does not wait is a "try". */
+    List<String> takeLog() {
+        List<String> taken = List.copyOf(log);
+        log.clear();
+        return taken;
     }
 
     void runPools() {
@@ -72,6 +80,7 @@ final class ScriptedStore implements LockStore, Environment, Environment.Source 
     @Override
     public CompletableFuture<Standing> join(Claim joining) {
         claim = joining;
+        log.add((joining.waits() ? "join " : "try ") + joining.key());
         return ask("join");
     }
 
@@ -83,6 +92,7 @@ final class ScriptedStore implements LockStore, Environment, Environment.Source 
     @Override
     public CompletableFuture<Boolean> leave(Claim leaving, boolean used) {
         requests.add("leave");
+        log.add("leave " + leaving.key());
         return failLeaves == null
                 ? CompletableFuture.completedFuture(true)
                 : CompletableFuture.failedFuture(failLeaves);

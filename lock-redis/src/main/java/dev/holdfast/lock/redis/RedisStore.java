@@ -10,6 +10,7 @@ import dev.holdfast.lock.spi.RefusedException;
 import dev.holdfast.lock.spi.Standing;
 import dev.holdfast.lock.spi.StoreReport;
 import dev.holdfast.lock.spi.StoreSettings;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
@@ -29,6 +30,7 @@ final class RedisStore implements LockStore {
     private final Transitions transitions;
     private final WakeUps wakeUps;
     private final boolean grantsAreFinal;
+    private final Duration lease;
     private final StoreReport report;
 
     /** Checks the server. With a {@code foreign} lock more must be taken, so a hand-over only prompts a renewal. */
@@ -36,9 +38,10 @@ final class RedisStore implements LockStore {
             throws ExecutionException, TimeoutException, InterruptedException {
         this.router = router;
         this.names = new KeyNames(keyPrefix, settings.namespace());
-        this.transitions = new Transitions(names, settings);
-        this.wakeUps = new WakeUps(router, names.channels() + settings.clientId(), this::handedOver);
         this.grantsAreFinal = foreign == null;
+        this.lease = settings.lease();
+        this.transitions = new Transitions(names, settings, grantsAreFinal);
+        this.wakeUps = new WakeUps(router, names.channels() + settings.clientId(), this::handedOver);
         Script foreignTrial = foreign == null ? null : foreign.script(Transitions.TRIAL_LEASE);
         this.report = new StartCheck(router, transitions).run(wakeUps, foreignTrial, keyPrefix, settings.lease());
     }
@@ -166,11 +169,13 @@ final class RedisStore implements LockStore {
         return router.confirm(request, () -> transitions.renew(claim));
     }
 
-    private void handedOver(Claim claim, long token) {
-        if (grantsAreFinal && !router.needsReplicas(names.of(claim.key()))) {
-            claim.handedOver(token);
-        } else {
+    private void handedOver(Claim claim, long token, boolean withLease) {
+        if (!grantsAreFinal || router.needsReplicas(names.of(claim.key()))) {
             claim.recheck();
+        } else if (withLease) {
+            claim.handedOver(token, lease);
+        } else {
+            claim.handedOver(token);
         }
     }
 

@@ -26,8 +26,13 @@ final class Transitions {
     private final StoreSettings settings;
     private final Script script;
     private final Script trial;
+    /** Ends the id of a claim that asks to be handed the key with its whole lease. */
+    private final String askForLease;
 
-    Transitions(KeyNames names, StoreSettings settings) {
+    /** Only where {@code grantsAreFinal} can a hand-over spare its renewal. */
+    Transitions(KeyNames names, StoreSettings settings, boolean grantsAreFinal) {
+        long more = millis(settings.lease()) - millis(settings.waitingLease());
+        this.askForLease = grantsAreFinal && more > 0 ? "+" + more : "";
         this.names = names;
         this.settings = settings;
         this.script = Script.of(
@@ -44,16 +49,16 @@ final class Transitions {
         char mode = MODES.charAt(MODE_OF.indexOf(claim.mode()));
         return on(
                 claim.key(),
-                "join " + claim.id() + ' ' + mode + ' ' + claim.limit() + ' ' + millis(claim.minimumHold())
+                "join " + storedId(claim) + ' ' + mode + ' ' + claim.limit() + ' ' + millis(claim.minimumHold())
                         + (claim.waits() ? " 1 " : " 0 ") + claim.owner());
     }
 
     Request renew(Claim claim) {
-        return on(claim.key(), "renew " + claim.id() + ' ' + millis(claim.minimumHold()) + ' ' + claim.owner());
+        return on(claim.key(), "renew " + storedId(claim) + ' ' + millis(claim.minimumHold()) + ' ' + claim.owner());
     }
 
     Request leave(Claim claim, boolean used) {
-        return on(claim.key(), "leave " + claim.id() + (used ? " 1" : " 0"));
+        return on(claim.key(), "leave " + storedId(claim) + (used ? " 1" : " 0"));
     }
 
     Request force(String key, long token) {
@@ -111,6 +116,10 @@ final class Transitions {
                 key,
                 claims.stream().filter(claim -> claim.token() != 0).toList(),
                 claims.stream().filter(claim -> claim.token() == 0).toList());
+    }
+
+    private String storedId(Claim claim) {
+        return claim.waits() && claim.minimumHold().isZero() ? claim.id() + askForLease : claim.id();
     }
 
     private Request on(String key, String argument) {

@@ -7,7 +7,8 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicReference;
-import java.util.function.ObjLongConsumer;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -23,10 +24,12 @@ final class WakeUps {
     private static final Duration HEARTBEAT_ONLY = Duration.ofHours(1);
     private static final Duration SECOND = Duration.ofSeconds(1);
     private static final long REFUSAL_HOLDS = TimeUnit.SECONDS.toNanos(30);
+    /** The claim's id, the token, and a mark if the grant has its whole lease. */
+    private static final Pattern HAND_OVER = Pattern.compile("([^ +]+)\\S* (\\d+)( \\+)?");
 
     private final Router router;
     private final String channel;
-    private final ObjLongConsumer<Claim> onHandOver;
+    private final Listener onHandOver;
     private final Attempts subscribing;
     private final Map<String, Claim> waiting = new ConcurrentHashMap<>();
     private final AtomicReference<@Nullable Subscription> subscription = new AtomicReference<>();
@@ -35,9 +38,13 @@ final class WakeUps {
     private volatile long pausedUntil = System.nanoTime();
     private volatile long heardAt = System.nanoTime();
 
+    interface Listener {
+        void handedOver(Claim claim, long token, boolean withLease);
+    }
+
     private record Subscription(Runnable end, int epoch) {}
 
-    WakeUps(Router router, String channel, ObjLongConsumer<Claim> onHandOver) {
+    WakeUps(Router router, String channel, Listener onHandOver) {
         this.router = router;
         this.channel = channel;
         this.onHandOver = onHandOver;
@@ -144,10 +151,10 @@ final class WakeUps {
     /** A message from an earlier server is no word of a grant. */
     private void hear(String message, int epoch) {
         heardAt = System.nanoTime();
-        int space = message.indexOf(' ');
-        Claim claim = space < 0 || epoch != router.epoch() ? null : waiting.remove(message.substring(0, space));
+        Matcher words = HAND_OVER.matcher(message);
+        Claim claim = words.matches() && epoch == router.epoch() ? waiting.remove(words.group(1)) : null;
         if (claim != null) {
-            onHandOver.accept(claim, Long.parseLong(message, space + 1, message.length(), 10));
+            onHandOver.handedOver(claim, Long.parseLong(words.group(2)), words.group(3) != null);
         }
     }
 }

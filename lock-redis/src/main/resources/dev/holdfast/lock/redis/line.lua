@@ -12,7 +12,7 @@ local channels, lease, waitingLease = ARGV[1], tonumber(ARGV[2]), tonumber(ARGV[
 local clock = redis.call('TIME')
 local micros = clock[1] * 1000000 + clock[2]
 local now = math.floor(micros / 1000)
-local TOKEN_BLOCK = 64
+local TOKEN_BLOCK, LEFT_IF_JUST_HEARD = 64, 2000
 local transitions = {}
 
 local function encode(claim)
@@ -94,6 +94,20 @@ local function nextToken(mode)
   return string.format('%d', token)
 end
 
+-- A grant keeps the waiter's expiry, so that a dead one costs little. An id that ends in "+" and a number asks for that
+-- much more, and gets it if its client has just been heard from and still listens. Messages are for speed only, so a
+-- refusal must not undo anything.
+local function handOver(claim)
+  local channel = channels .. string.match(claim.id, '^[^.]*')
+  local more = tonumber(string.match(claim.id, '%+(%d+)$') or 0)
+  local extends = more > 0 and claim.expiry - now >= LEFT_IF_JUST_HEARD
+    and (tonumber(redis.pcall('PUBLISH', channel, '')) or 0) > 0
+  claim.token, claim.since = nextToken(claim.mode), now
+  if extends then claim.expiry = claim.expiry + more end
+  save(claim)
+  redis.pcall('PUBLISH', channel, claim.id .. ' ' .. claim.token .. (extends and ' +' or ''))
+end
+
 -- Drops expired claims, and hands the key to the waiters that it admits.
 local function advance()
   if redis.call('EXISTS', line) == 0 then return end
@@ -106,11 +120,7 @@ local function advance()
     if live and not admits(claim) then return end
     unlist(id)
     if live then
-      -- The grant keeps the waiter's expiry, which its client knows without asking.
-      claim.token, claim.since = nextToken(claim.mode), now
-      save(claim)
-      -- The message is for speed only, so a refusal must not undo anything.
-      redis.pcall('PUBLISH', channels .. string.match(id, '^[^.]*'), id .. ' ' .. claim.token)
+      handOver(claim)
       if claim.mode == 'x' then return end
     end
   end

@@ -50,7 +50,7 @@ final class Connection implements LockStore {
     }
 
     /** Tells a waiting claim of its grant, in the way of this run's store. */
-    static void wake(World world, Ticket ticket, long token) {
+    static void wake(World world, Ticket ticket, long token, boolean withLease) {
         if (world.scenario.wake() == Scenario.Wake.POLL || world.scenario.wake() == Scenario.Wake.JOURNAL) {
             return;
         }
@@ -61,9 +61,15 @@ final class Connection implements LockStore {
                 long travel = outlastsCut ? cutFor + world.dice.upTo(world.scenario.lease()) : travel(world);
                 ticket.client.at(world.now() + travel, () -> {
                     world.note(() -> ticket + " hears of grant " + token);
-                    boolean believed = world.scenario.wake() == Scenario.Wake.HAND_OVER;
-                    ticket.client.throwing.around(
-                            believed ? () -> ticket.claim.handedOver(token) : ticket.claim::recheck);
+                    ticket.client.throwing.around(() -> {
+                        if (world.scenario.wake() == Scenario.Wake.RECHECK) {
+                            ticket.claim.recheck();
+                        } else if (withLease) {
+                            ticket.claim.handedOver(token, ticket.settings.lease());
+                        } else {
+                            ticket.claim.handedOver(token);
+                        }
+                    });
                 });
             }
         }

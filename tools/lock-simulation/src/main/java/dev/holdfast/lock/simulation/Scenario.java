@@ -49,6 +49,7 @@ record Scenario(
     /** The ways of the real stores. */
     enum Wake {
         HAND_OVER,
+        HAND_OVER_WITH_LEASE,
         RECHECK,
         POLL,
         /** The library's journal backend runs too, and finds out by itself. */
@@ -57,7 +58,7 @@ record Scenario(
 
     private static final List<Long> LEASE_MILLIS = List.of(300L, 1_000L, 1_000L, 3_000L, 9_000L, 30_000L);
     private static final List<Wake> WAKES =
-            List.of(Wake.HAND_OVER, Wake.HAND_OVER, Wake.RECHECK, Wake.POLL, Wake.JOURNAL);
+            List.of(Wake.HAND_OVER, Wake.HAND_OVER_WITH_LEASE, Wake.RECHECK, Wake.POLL, Wake.JOURNAL);
 
     private static final List<Weather> MILD = List.of(Weather.CALM, Weather.BRIEF_OUTAGE, Weather.ERRORS);
 

@@ -10,6 +10,7 @@ import dev.holdfast.lock.spi.MemoStore;
 import dev.holdfast.lock.spi.Standing;
 import dev.holdfast.lock.spi.StoreSettings;
 import java.time.Duration;
+import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -122,11 +123,25 @@ final class Server {
         for (Line.Entry entry : line.takeHandedOver()) {
             Ticket ticket = tickets.get(entry.id());
             if (ticket != null) {
-                record(ticket, entry.token(), (entry.expiry() - now) * MICROSECOND);
-                Connection.wake(world, ticket, entry.token());
+                Duration left = Duration.of(entry.expiry() - now, ChronoUnit.MICROS);
+                boolean withLease = mayHandOverWithLease(ticket, left);
+                if (withLease) {
+                    left = left.plus(ticket.settings.lease()).minus(ticket.settings.waitingLease());
+                    line.renew(ticket.claim, new StoreSettings("", "", left, left, left, false));
+                }
+                record(ticket, entry.token(), left.toNanos());
+                Connection.wake(world, ticket, entry.token(), withLease);
             }
         }
         return result;
+    }
+
+    /** As on Redis, only a waiter that has just been heard from gets its whole lease at once. */
+    private boolean mayHandOverWithLease(Ticket ticket, Duration left) {
+        return world.scenario.wake() == Scenario.Wake.HAND_OVER_WITH_LEASE
+                && ticket.claim.minimumHold().isZero()
+                && !ticket.client.crashed
+                && left.compareTo(Duration.ofSeconds(2)) >= 0;
     }
 
     private Standing answer(Ticket ticket, Standing standing) {
