@@ -13,6 +13,7 @@ import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Predicate;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -269,11 +270,11 @@ final class Call extends TimerQueue.Item {
 
     private void proceed(long now) {
         if (taken.size() == request.keys().size()) {
-            if (taken.stream().allMatch(hold -> hold.isFresh(now))) {
+            if (areAll(hold -> hold.isFresh(now))) {
                 open(now);
                 return;
             }
-            if (taken.stream().allMatch(hold -> hold.isLive(now))) {
+            if (areAll(hold -> hold.isLive(now))) {
                 awaitRenewals(now);
                 return;
             }
@@ -294,6 +295,15 @@ final class Call extends TimerQueue.Item {
             queue.line.wakeOnNews(this);
             wakeAt = TimerQueue.earlier(wakeAt, ahead.patientUntil());
         }
+    }
+
+    private boolean areAll(Predicate<Hold> condition) {
+        for (Hold hold : taken) {
+            if (!condition.test(hold)) {
+                return false;
+            }
+        }
+        return true;
     }
 
     /** Gives back what is held out of order behind a busy key, and has a try that met one wait for it instead. */

@@ -59,7 +59,12 @@ final class Hold extends TimerQueue.Item {
 
     /** Returns whether a caller has a handle on it that is not released. */
     boolean isOwned() {
-        return owners.stream().anyMatch(Ownership::isOpen);
+        for (Ownership owner : owners) {
+            if (owner.isOpen()) {
+                return true;
+            }
+        }
+        return false;
     }
 
     /** May be called without the guard, where false is not final until {@link #checkTime} has run under it. */

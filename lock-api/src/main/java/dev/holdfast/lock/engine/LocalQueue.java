@@ -6,6 +6,7 @@ import dev.holdfast.lock.LockRequest;
 import dev.holdfast.lock.spi.Claim;
 import dev.holdfast.lock.spi.Standing;
 import java.util.ArrayList;
+import java.util.Iterator;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
@@ -142,8 +143,11 @@ final class LocalQueue {
     }
 
     LiveClaim newClaim() {
-        Call call = waiters.stream().skip(places.size()).findFirst().orElseThrow();
-        LiveClaim claim = new LiveClaim(engine, this, call);
+        Iterator<Call> calls = waiters.iterator();
+        for (int placed = 0; placed < places.size(); placed++) {
+            calls.next();
+        }
+        LiveClaim claim = new LiveClaim(engine, this, calls.next());
         if (places.isEmpty() && line.waits) {
             outlook.conflict = line.outlook.conflict; // which its calls went by until now
         }

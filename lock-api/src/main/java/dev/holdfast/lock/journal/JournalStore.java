@@ -12,8 +12,12 @@ import dev.holdfast.lock.spi.StoreSettings;
 import dev.holdfast.lock.spi.Threads;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
+import java.util.Objects;
 import java.util.Optional;
+import java.util.Set;
+import java.util.WeakHashMap;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Semaphore;
@@ -37,6 +41,9 @@ public final class JournalStore implements LockStore {
     final Watches watches;
     /** Lets one writer at a time wait as long as a call's own store timeout. */
     final Semaphore longWait = new Semaphore(1);
+
+    /** The claims that a renewal has found gone. */
+    private final Set<Claim> expired = Collections.synchronizedSet(Collections.newSetFromMap(new WeakHashMap<>()));
 
     /** Starts the workers. */
     public JournalStore(Journal journal, Runner runner, StoreSettings settings) {
@@ -93,7 +100,7 @@ public final class JournalStore implements LockStore {
                 .toList();
         outbox.add(requests);
         return requests.stream()
-                .map(request -> request.answer.thenApply(Standing.class::cast))
+                .map(request -> request.answer.thenApply(answer -> renewed(request, (Standing) answer)))
                 .toList();
     }
 
@@ -178,8 +185,20 @@ public final class JournalStore implements LockStore {
         return new Request(Request.Kind.JOIN, claim.key(), RowFormat.join(claim, settings), claim);
     }
 
+    private Standing renewed(Request request, Standing standing) {
+        if (standing instanceof Standing.Gone) {
+            expired.add(Objects.requireNonNull(request.claim));
+        }
+        return standing;
+    }
+
+    /**
+     * An unused claim that is not found leaves a tombstone, against a join that is still on its way. An expired one needs
+     * none, and those of an overloaded crowd would swell the row until it never caught up. So it leaves as if it was used.
+     */
     private Request leaving(Claim claim, boolean used) {
-        return new Request(Request.Kind.LEAVE, claim.key(), RowFormat.leave(claim, used), claim);
+        boolean asUsed = used || (expired.remove(claim) && claim.minimumHold().isZero());
+        return new Request(Request.Kind.LEAVE, claim.key(), RowFormat.leave(claim, asUsed), claim);
     }
 
     private <T> CompletableFuture<T> send(Request request, Class<T> answer) {

@@ -60,6 +60,9 @@ final class Outbox {
         int sends;
 
         boolean alone;
+        /** Whether a write that a crash could lose has found a grant, which a durable one must confirm. */
+        boolean granted;
+
         boolean answered;
 
         private Parcel(String key) {
@@ -79,7 +82,9 @@ final class Outbox {
         }
 
         List<Parcel> unanswered() {
-            return parcels.values().stream().filter(parcel -> !parcel.answered).toList();
+            List<Parcel> open = new ArrayList<>(parcels.values());
+            open.removeIf(parcel -> parcel.answered);
+            return open;
         }
     }
 

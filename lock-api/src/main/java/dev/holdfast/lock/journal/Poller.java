@@ -1,6 +1,8 @@
 package dev.holdfast.lock.journal;
 
+import dev.holdfast.lock.spi.Claim;
 import dev.holdfast.lock.spi.Journal;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -26,7 +28,9 @@ final class Poller {
         long rest = resumeAt - store.runner.nanoTime();
         if (rest <= 0 && due.isEmpty()) {
             rest = store.watches.nanosUntilDue();
-            due = rest <= 0 ? store.watches.takeDue() : due;
+            List<Claim> renewing = new ArrayList<>(0);
+            due = rest <= 0 ? store.watches.takeDue(renewing) : due;
+            renewing.forEach(Claim::recheck);
         }
         if (rest > 0 || due.isEmpty()) {
             return new Step.Rest(rest);
@@ -38,9 +42,13 @@ final class Poller {
             versions.put(one.id(), one.version());
         }
         due = due.size() == keys.size() ? List.of() : due.subList(keys.size(), due.size());
+        long sentAt = store.runner.nanoTime();
         return new Step.Trip<>(
                 () -> store.journal.changed(versions, store.settings.patience()),
-                rows -> rows.forEach(row -> wake(Objects.requireNonNull(keys.get(row.id())), row)),
+                rows -> {
+                    store.watches.timed(false, store.runner.nanoTime() - sentAt);
+                    rows.forEach(row -> wake(Objects.requireNonNull(keys.get(row.id())), row));
+                },
                 this::failed);
     }
 
@@ -52,11 +60,7 @@ final class Poller {
             LOG.debug("A row is skipped. Its waiters' heartbeats report it", unreadable);
             return;
         }
-        List<Runnable> wakeUps = store.watches.saw(key, row.version(), replay.line);
-        if (!wakeUps.isEmpty()) { // so a write will follow
-            store.snapshots.put(key, replay.snapshot());
-        }
-        wakeUps.forEach(Runnable::run);
+        store.watches.saw(key, row.version(), replay.line).forEach(Claim::recheck);
     }
 
     private void failed(Throwable failure) {

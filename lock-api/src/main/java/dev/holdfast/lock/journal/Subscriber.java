@@ -6,10 +6,10 @@ import java.util.concurrent.TimeUnit;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Tells the {@link Watches} of freed keys. It subscribes only while this client has waiters, and a little longer. */
+/** Tells the {@link Watches} of freed keys. It subscribes only while they have a use for it, and a little longer. */
 final class Subscriber {
     private static final Logger LOG = LoggerFactory.getLogger(Journal.class);
-    private static final long LINGER = TimeUnit.SECONDS.toNanos(30);
+    private static final long LINGER = TimeUnit.SECONDS.toNanos(3);
     private static final long FIRST_PAUSE = TimeUnit.MILLISECONDS.toNanos(250);
     private static final long LONGEST_PAUSE = TimeUnit.MINUTES.toNanos(1);
 

@@ -16,16 +16,14 @@ import java.util.function.Predicate;
  * The claims of this client that wait, by key, and when each key should next be read.
  *
  * <p>A key is read at once while one of its claims is next in line, and less often the longer the line has stood still.
- * A claim further back sleeps for half the time that the line, at its last pace, needs to reach it. So a store that
- * slows down is asked less. While the store tells of freed keys, one that it has not named is read only rarely. All of this is for speed: a waiter's heartbeat would learn of its grant too. One mutex guards
- * it all.
+ * While the store tells of freed keys, a still one that it has not named is read only rarely. All of this is for speed: a
+ * waiter's heartbeat would learn of its grant too. One mutex guards it all.
  */
 final class Watches {
-    private static final long LEAST_PER_PLACE = 1_000_000;
-    private static final long MOST_PER_PLACE = 10_000_000;
-    private static final long MOST_FOR_PLACES = 400_000_000;
     private static final long MOST_FOR_STILLNESS = 100_000_000;
     private static final long WHILE_SUBSCRIBED = 250_000_000;
+    /** How long a key's pace is remembered for the client's next claim. */
+    private static final long MEMORY = 1_000_000_000;
     /** Keeps a client that waits for very many keys to 5,000 rows a second. */
     private static final long PER_KEY = 200_000;
 
@@ -46,27 +44,15 @@ final class Watches {
     @GuardedBy("mutex")
     private long usedAt;
 
+    /** How long a quick read takes, and a quick durable write, or 0. */
+    @GuardedBy("mutex")
+    private long read;
+
+    @GuardedBy("mutex")
+    private long write;
+
     /** A key to read, unless its row still has {@code version}. */
     record Due(String key, String id, long version) {}
-
-    private static final class Watch {
-        final Map<String, Claim> claims = new HashMap<>(2);
-        final String id;
-        long version;
-        long lastToken;
-        int waitersAhead;
-        long perPlace = LEAST_PER_PLACE;
-        long movedAt;
-        long dueAt;
-        /** Whether the key may have been freed since its row was last asked for. */
-        boolean stale = true;
-
-        Watch(String id, long now) {
-            this.id = id;
-            this.movedAt = now;
-            this.dueAt = now;
-        }
-    }
 
     Watches(Runner runner, Runner.Worker poller, Runner.Worker subscriber) {
         this.runner = runner;
@@ -79,11 +65,6 @@ final class Watches {
         mutex.lock();
         try {
             long now = runner.nanoTime();
-            if (!used) {
-                subscriber.wake();
-            }
-            used = true;
-            usedAt = now;
             Watch watch = byKey.computeIfAbsent(claim.key(), key -> new Watch(row.id(), now));
             watch.claims.put(claim.id(), claim);
             watch.version = row.version(); // also if a crash has taken back a later one
@@ -96,68 +77,74 @@ final class Watches {
         mutex.lock();
         try {
             Watch watch = byKey.get(claim.key());
-            if (watch != null && watch.claims.remove(claim.id()) != null && watch.claims.isEmpty()) {
-                byKey.remove(claim.key());
+            if (watch != null) {
+                watch.claims.remove(claim.id());
             }
         } finally {
             mutex.unlock();
         }
     }
 
-    /** Returns wake-ups for the claims that no longer wait in {@code line}, which is as of the row's last write. */
-    List<Runnable> saw(String key, long version, Line line) {
-        List<Runnable> wakeUps = new ArrayList<>(0);
+    /** Returns whether a join or a renewal would most likely find its claim waiting. */
+    boolean expectsWait(Request.Kind kind, Claim claim) {
+        mutex.lock();
+        try {
+            Watch watch = byKey.get(claim.key());
+            return watch != null && watch.expectsWait(kind, claim, runner.nanoTime());
+        } finally {
+            mutex.unlock();
+        }
+    }
+
+    /**
+     * Returns the claims that no longer wait in {@code line}, which is as of the row's last write. They have to ask, since
+     * a grant that was only read may rest on a write that a crash takes back.
+     */
+    List<Claim> saw(String key, long version, Line line) {
         mutex.lock();
         try {
             Watch watch = byKey.get(key);
             if (watch == null || version < watch.version) {
-                return wakeUps;
+                return List.of();
             }
             watch.version = version;
             long now = runner.nanoTime();
-            update(watch, line, wakeUps, now);
-            if (watch.claims.isEmpty()) {
-                byKey.remove(key);
-            } else {
-                plan(watch, now);
+            long dueAt = watch.dueAt;
+            List<Claim> grantedOrGone = watch.update(line, now);
+            if (plan(watch, now) - dueAt <= 0 || !watch.claims.isEmpty()) {
                 poller.wake();
             }
+            return grantedOrGone;
         } finally {
             mutex.unlock();
         }
-        return wakeUps;
     }
 
-    private static void update(Watch watch, Line line, List<Runnable> wakeUps, long now) {
-        Map<String, Claim> unseen = new HashMap<>(watch.claims);
-        int waiters = 0;
-        int first = Integer.MAX_VALUE;
-        for (Line.Entry entry : line.entries()) {
-            if (entry.token() == 0) {
-                first = unseen.remove(entry.id()) != null ? Math.min(first, waiters) : first;
-                waiters++;
-            }
+    /** Notes how long a read or a durable write took. */
+    void timed(boolean isWrite, long nanos) {
+        mutex.lock();
+        try {
+            write = isWrite ? nearTheLeast(write, nanos) : write;
+            read = isWrite ? read : nearTheLeast(read, nanos);
+        } finally {
+            mutex.unlock();
         }
-        // A grant that was only read may rest on a write that a crash takes back, so its claim has to ask for it.
-        watch.claims.keySet().removeAll(unseen.keySet());
-        unseen.values().forEach(grantedOrGone -> wakeUps.add(grantedOrGone::recheck));
-        if (first < watch.waitersAhead) {
-            long pace = (now - watch.movedAt) / (watch.waitersAhead - first);
-            watch.perPlace = Math.max(LEAST_PER_PLACE, Math.min(MOST_PER_PLACE, pace / 2));
-        }
-        if (first != watch.waitersAhead || line.lastToken() != watch.lastToken) {
-            watch.movedAt = now;
-        }
-        watch.waitersAhead = first;
-        watch.lastToken = line.lastToken();
+    }
+
+    private static long nearTheLeast(long known, long nanos) {
+        return known == 0 || nanos < known ? nanos : known + Math.min(nanos - known, known) / 8;
     }
 
     @GuardedBy("mutex")
     private long plan(Watch watch, long now) {
-        long stillness = Math.min(MOST_FOR_STILLNESS, (now - watch.movedAt) / 8);
-        long pause = Math.min(MOST_FOR_PLACES, watch.waitersAhead * watch.perPlace)
-                + (!subscribed ? stillness : watch.stale ? 0 : WHILE_SUBSCRIBED);
-        watch.dueAt = now + Math.max(pause, byKey.size() * PER_KEY);
+        boolean still = watch.isStill(now);
+        long pause = subscribed && still
+                ? watch.stale ? 0 : WHILE_SUBSCRIBED
+                : Math.min(MOST_FOR_STILLNESS, watch.stillFor(now) / 8);
+        watch.dueAt = now
+                + (watch.claims.isEmpty()
+                        ? MEMORY
+                        : Math.max(watch.sleep(write + read) + pause, byKey.size() * PER_KEY));
         return watch.dueAt;
     }
 
@@ -176,20 +163,28 @@ final class Watches {
         }
     }
 
-    /** Returns the keys that are due, with those that nearly are. */
-    List<Due> takeDue() {
+    /**
+     * Returns the keys that are due, with those that nearly are. A read that finds a grant needs a write to confirm it, so
+     * where writes cost little more, a claim that is about to be granted is put in {@code renewing} instead.
+     */
+    List<Due> takeDue(List<Claim> renewing) {
         mutex.lock();
         try {
             long now = runner.nanoTime();
+            byKey.values().removeIf(watch -> watch.claims.isEmpty() && watch.dueAt - now <= 0);
             List<Due> due = new ArrayList<>();
             byKey.forEach((key, watch) -> {
                 long dueAt = watch.dueAt;
-                if (dueAt - now <= (plan(watch, now) - now) / 2) {
+                if (watch.claims.isEmpty() || dueAt - now > (plan(watch, now) - now) / 2) {
+                    watch.dueAt = dueAt;
+                } else if (watch.claims.size() == 1 && write < 2 * read && watch.triesRenewal(write, now)) {
+                    renewing.addAll(watch.claims.values());
+                    watch.dueAt = now + 4 * write; // its answer plans again
+                } else {
                     due.add(new Due(key, watch.id, watch.version));
                     watch.stale = false;
                     plan(watch, now);
-                } else {
-                    watch.dueAt = dueAt;
+                    subscribeFor(watch, now);
                 }
             });
             return due;
@@ -198,7 +193,19 @@ final class Watches {
         }
     }
 
-    /** Returns whether a claim has waited lately. If not, the subscriber is woken when one does. */
+    /** A subscriber hears of every hand-over, which pays only at the front of a line that stands still. */
+    @GuardedBy("mutex")
+    private void subscribeFor(Watch watch, long now) {
+        if (watch.isNext() && watch.isStill(now)) {
+            if (!used) {
+                subscriber.wake();
+            }
+            used = true;
+            usedAt = now;
+        }
+    }
+
+    /** Returns whether a claim has lately had a use for a subscription. If not, the subscriber is woken when one has. */
     boolean wasUsedWithin(long nanos) {
         mutex.lock();
         try {
@@ -235,7 +242,7 @@ final class Watches {
     private void hurry(Predicate<Watch> which) {
         long now = runner.nanoTime();
         for (Watch watch : byKey.values()) {
-            if (which.test(watch)) {
+            if (!watch.claims.isEmpty() && which.test(watch)) {
                 long dueAt = watch.dueAt;
                 watch.stale = true;
                 watch.dueAt = plan(watch, now) - dueAt < 0 ? watch.dueAt : dueAt;

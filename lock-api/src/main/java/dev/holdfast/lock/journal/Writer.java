@@ -2,6 +2,7 @@ package dev.holdfast.lock.journal;
 
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
+import dev.holdfast.lock.spi.Claim;
 import dev.holdfast.lock.spi.Journal;
 import dev.holdfast.lock.spi.RefusedException;
 import dev.holdfast.lock.spi.Standing;
@@ -77,8 +78,7 @@ final class Writer {
             appends.add(append(parcel, writeId));
             asked = parcel.requests.isEmpty() ? Duration.ZERO : asked;
             for (Request request : parcel.requests.values()) {
-                // If a crash loses a leave, the claim comes back and expires. Whom it let in has not been told yet.
-                durable |= request.kind != Request.Kind.LEAVE;
+                durable |= parcel.granted || !mayBeLost(request);
                 renews |= request.kind == Request.Kind.RENEW;
                 asked = least(asked, request.claim == null ? Duration.ZERO : settings.patience(request.claim));
             }
@@ -88,10 +88,27 @@ final class Writer {
                 new Journal.Write(appends, durable, rowWait(parcels.get(0)), limit(settings.patience(), renews));
         Duration longer = limit(asked, renews);
         parcels.forEach(parcel -> parcel.sends++);
+        long sentAt = store.runner.nanoTime();
         return new Step.Trip<>(
                 () -> append(write, longer),
-                rows -> answer(parcels, rows, writeId),
+                rows -> {
+                    if (write.durable()) {
+                        store.watches.timed(true, store.runner.nanoTime() - sentAt);
+                    }
+                    answer(parcels, rows, writeId, write.durable());
+                },
                 failure -> failed(parcels, failure));
+    }
+
+    /**
+     * If a crash loses a leave, the claim comes back and expires, and whom it let in has not been told yet. If it loses a
+     * waiter's request, that waiter joins again.
+     */
+    private boolean mayBeLost(Request request) {
+        return request.kind == Request.Kind.LEAVE
+                || (request.claim != null
+                        && store.journal.hasCheapWrites()
+                        && store.watches.expectsWait(request.kind, request.claim));
     }
 
     /** Leaves time to send a renewal again on another connection. */
@@ -139,18 +156,19 @@ final class Writer {
         return new Journal.Append(key, busyFor, frees, snapshot.base(), snapshot.claims(), journal.toString());
     }
 
-    /** Leaves unanswered the parcels whose rows do not show the write. */
-    private void answer(List<Outbox.Parcel> parcels, List<Journal.Row> rows, String writeId) {
+    /** Leaves unanswered the parcels whose rows do not show the write, and grants that a crash could take back. */
+    private void answer(List<Outbox.Parcel> parcels, List<Journal.Row> rows, String writeId, boolean durable) {
         // Only an id's last row counts. Galera reruns a statement that lost certification, and sends the rows of both.
         Map<String, Journal.Row> byId = new HashMap<>();
         rows.forEach(row -> byId.put(row.id(), row));
         for (Outbox.Parcel parcel : parcels) {
             Journal.Row row = byId.get(parcel.id);
             if (row != null) {
-                answer(parcel, row, writeId);
+                answer(parcel, row, writeId, durable);
             }
         }
         List<Outbox.Parcel> unseen = hand.unanswered();
+        unseen.removeIf(parcel -> parcel.granted && !durable);
         if (!unseen.isEmpty() && isOverdue(unseen.get(0))) {
             failAll(new TimeoutException("the row never showed the write: other clients folded it first each time, or"
                     + " it is read from a replica. " + READ_FROM_THE_PRIMARY));
@@ -159,7 +177,7 @@ final class Writer {
         }
     }
 
-    private void answer(Outbox.Parcel parcel, Journal.Row row, String writeId) {
+    private void answer(Outbox.Parcel parcel, Journal.Row row, String writeId, boolean durable) {
         Replay replay;
         try {
             replay = Replay.of(row, writeId);
@@ -172,15 +190,21 @@ final class Writer {
             parcel.answered = parcel.requests.isEmpty();
             return;
         }
-        Snapshot snapshot = replay.snapshot();
-        store.snapshots.put(parcel.key, snapshot);
-        if (isWorthFolding(row) && !parcel.requests.isEmpty()) {
-            outbox.fold(parcel.key, snapshot);
+        if (replay.callsForAFold() && !parcel.requests.isEmpty()) {
+            outbox.fold(parcel.key, replay.snapshot());
+        } else if (replay.isWorthCarrying()) {
+            store.snapshots.put(parcel.key, replay.snapshot());
         }
         boolean repeat = parcel.sends > 1;
         Iterator<Object> next = answers.iterator();
-        for (Request request : parcel.requests.values()) {
+        boolean unconfirmed = false;
+        for (Iterator<Request> requests = parcel.requests.values().iterator(); requests.hasNext(); ) {
+            Request request = requests.next();
             Object answer = request.kind == Request.Kind.TICK ? replay.line.status(parcel.key) : next.next();
+            if (answer instanceof Standing.Granted && !durable) {
+                unconfirmed = true;
+                continue;
+            }
             if (request.claim != null && answer instanceof Standing.Waiting) {
                 store.watches.add(request.claim, row);
             } else if (request.claim != null) {
@@ -192,13 +216,13 @@ final class Writer {
             } else {
                 request.answer.complete(repeat && request.kind == Request.Kind.LEAVE ? true : answer);
             }
+            requests.remove();
         }
-        parcel.answered = true;
-        store.watches.saw(parcel.key, row.version(), replay.line).forEach(Runnable::run);
-    }
-
-    private static boolean isWorthFolding(Journal.Row row) {
-        return row.journal().length() > 1_024 + 2 * row.claims().length();
+        parcel.granted = unconfirmed;
+        parcel.answered = !unconfirmed;
+        if (!unconfirmed) {
+            store.watches.saw(parcel.key, row.version(), replay.line).forEach(Claim::recheck);
+        }
     }
 
     private void failed(List<Outbox.Parcel> parcels, Throwable failure) {

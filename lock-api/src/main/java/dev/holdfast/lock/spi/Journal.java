@@ -64,6 +64,14 @@ public interface Journal extends AutoCloseable {
      */
     List<Row> append(Write write) throws Exception;
 
+    /**
+     * Returns whether a write that need not be {@linkplain Write#durable durable} is quicker. If so, waiters' requests are
+     * sent that way, and again if they find a grant.
+     */
+    default boolean hasCheapWrites() {
+        return false;
+    }
+
     /** Returns those of some rows whose versions are above the given ones, by id. It may be stale. */
     List<Row> changed(Map<String, Long> versions, Duration timeout) throws Exception;
 

@@ -8,11 +8,11 @@ import java.time.Duration;
 import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
 import java.util.Collection;
+import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.TimeUnit;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -69,7 +69,7 @@ public final class Line {
         if (now >= nextExpiry) {
             holders.values().removeIf(entry -> entry.expiry <= now);
             waiters.values().removeIf(entry -> entry.expiry <= now);
-            nextExpiry = all().mapToLong(Entry::expiry).min().orElse(Long.MAX_VALUE);
+            nextExpiry = entries().stream().mapToLong(Entry::expiry).min().orElse(Long.MAX_VALUE);
         }
         grantWaiters();
     }
@@ -146,7 +146,10 @@ public final class Line {
 
     /** Returns the entries to save, in order. */
     public List<Entry> entries() {
-        return all().toList();
+        List<Entry> all = new ArrayList<>(holders.size() + waiters.size());
+        all.addAll(holders.values());
+        all.addAll(waiters.values());
+        return Collections.unmodifiableList(all);
     }
 
     /** Returns whether the line has no claim. */
@@ -212,10 +215,6 @@ public final class Line {
     private ClaimInfo info(Entry entry) {
         return new ClaimInfo(
                 entry.mode, entry.owner, duration(now - entry.since), entry.token, duration(entry.expiry - now));
-    }
-
-    private Stream<Entry> all() {
-        return Stream.concat(holders.values().stream(), waiters.values().stream());
     }
 
     private static long micros(Duration duration) {

@@ -7,7 +7,10 @@ import java.sql.Connection;
 import java.sql.PreparedStatement;
 import java.sql.SQLException;
 import java.sql.SQLWarning;
+import java.util.Arrays;
 import java.util.List;
+import java.util.function.Function;
+import java.util.function.IntFunction;
 import org.jspecify.annotations.Nullable;
 
 /** PostgreSQL. Every setting is local to its transaction, so nothing leaks through a pool or through PgBouncer. */
@@ -142,15 +145,13 @@ final class PostgresDialect extends Dialect {
                     Dialect::row,
                     Long.toString(waitMillis),
                     durable,
-                    appends.stream().map(a -> a.key().id()).toArray(String[]::new),
-                    appends.stream()
-                            .map(a -> a.key().namespace().getBytes(UTF_8))
-                            .toArray(byte[][]::new),
-                    appends.stream().map(a -> a.key().key().getBytes(UTF_8)).toArray(byte[][]::new),
-                    appends.stream().mapToLong(Journal.Append::busyFor).toArray(),
-                    appends.stream().map(Journal.Append::base).toArray(String[]::new),
-                    appends.stream().map(Journal.Append::claims).toArray(String[]::new),
-                    appends.stream().map(Journal.Append::journal).toArray(String[]::new));
+                    column(appends, a -> a.key().id(), String[]::new),
+                    column(appends, a -> a.key().namespace().getBytes(UTF_8), byte[][]::new),
+                    column(appends, a -> a.key().key().getBytes(UTF_8), byte[][]::new),
+                    column(appends, Journal.Append::busyFor, Long[]::new),
+                    column(appends, Journal.Append::base, String[]::new),
+                    column(appends, Journal.Append::claims, String[]::new),
+                    column(appends, Journal.Append::journal, String[]::new));
             checkReplicated(statement);
             return rows;
         } catch (SQLException e) {
@@ -172,6 +173,13 @@ final class PostgresDialect extends Dialect {
             checkReplicated(statement);
             return count;
         }
+    }
+
+    private static <T> T[] column(
+            List<Journal.Append> appends, Function<Journal.Append, T> value, IntFunction<T[]> array) {
+        T[] column = array.apply(appends.size());
+        Arrays.setAll(column, i -> value.apply(appends.get(i)));
+        return column;
     }
 
     private static void checkReplicated(PreparedStatement statement) throws SQLException {

@@ -60,6 +60,11 @@ final class SqlJournal implements Journal {
         }
     }
 
+    @Override
+    public boolean hasCheapWrites() {
+        return dialect instanceof PostgresDialect;
+    }
+
     private Set<String> locked(Write write) throws SQLException {
         List<String> ids =
                 write.appends().stream().map(append -> append.key().id()).toList();

@@ -18,6 +18,8 @@ import java.sql.SQLException;
 import java.time.Duration;
 import java.util.List;
 import java.util.UUID;
+import java.util.concurrent.CompletableFuture;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 
 /** The version column's statement, with requests that are late or repeated, and folds that are stale. */
@@ -174,6 +176,34 @@ interface JournalCases {
         store.join(new Plain("a.1")).join();
         until(() -> bench().number("SELECT LENGTH(journal) FROM " + bench().table) < 200);
         assertThat(renew(store, new Plain("a.1"))).isInstanceOf(Standing.Granted.class);
+    }
+
+    @Test
+    default void expiredClaimsLeaveNothingInTheRow() throws SQLException {
+        LockStore brief = store(Duration.ofMillis(100));
+        List<Claim> claims =
+                IntStream.range(0, 50).<Claim>mapToObj(i -> new Plain("a." + i)).toList();
+        claims.stream().map(brief::join).toList().forEach(CompletableFuture::join);
+        until(() -> brief.inspect(KEY).join().holders().isEmpty());
+        brief.renew(claims).forEach(answer -> assertThat(answer.join()).isEqualTo(new Standing.Gone()));
+
+        claims.forEach(claim -> brief.leave(claim, false).join());
+
+        assertThat(bench().number("SELECT LENGTH(claims) FROM " + bench().table))
+                .isLessThan(100);
+    }
+
+    @Test
+    default void journalOfACrowdIsFoldedAsItsHeartbeatsAddUp() {
+        LockStore store = store(WAIT);
+        List<Claim> claims =
+                IntStream.range(0, 60).<Claim>mapToObj(i -> new Plain("a." + i)).toList();
+        claims.forEach(claim -> store.join(claim).join());
+
+        claims.forEach(claim -> renew(store, claim));
+
+        until(() -> bench().number("SELECT LENGTH(claims) - LENGTH(journal) FROM " + bench().table) > 0);
+        assertThat(store.inspect(KEY).join().waiters()).hasSize(59);
     }
 
     @Test

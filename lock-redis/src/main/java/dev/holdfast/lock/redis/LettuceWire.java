@@ -1,7 +1,5 @@
 package dev.holdfast.lock.redis;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import io.lettuce.core.RedisChannelHandler;
 import io.lettuce.core.RedisConnectionStateListener;
 import io.lettuce.core.api.StatefulConnection;
@@ -11,6 +9,8 @@ import io.lettuce.core.protocol.AsyncCommand;
 import io.lettuce.core.protocol.Command;
 import io.lettuce.core.protocol.CommandArgs;
 import io.lettuce.core.protocol.CommandType;
+import io.netty.buffer.ByteBuf;
+import io.netty.buffer.ByteBufUtil;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -52,18 +52,16 @@ final class LettuceWire implements Connector.Wire {
     public CompletableFuture<List<Object>> send(List<List<String>> commands) {
         List<AsyncCommand<String, String, List<Object>>> batch = new ArrayList<>(commands.size());
         for (List<String> command : commands) {
-            CommandArgs<String, String> arguments = new CommandArgs<>(StringCodec.UTF8);
-            for (int i = 1; i < command.size(); i++) {
-                arguments.add(command.get(i).getBytes(UTF_8));
-            }
             batch.add(new Sent(new Command<>(
-                    CommandType.valueOf(command.get(0)), new NestedMultiOutput<>(StringCodec.UTF8), arguments)));
+                    CommandType.valueOf(command.get(0)),
+                    new NestedMultiOutput<>(StringCodec.UTF8),
+                    new Arguments(command))));
         }
         if (batch.size() == 1) {
             connection.dispatch(batch.get(0));
-        } else {
-            connection.dispatch(batch);
+            return batch.get(0).handle((unused, failure) -> List.of(replyOf(batch.get(0))));
         }
+        connection.dispatch(batch);
         return CompletableFuture.allOf(batch.toArray(CompletableFuture<?>[]::new))
                 .handle((unused, failure) -> batch.stream().map(this::replyOf).toList());
     }
@@ -81,6 +79,39 @@ final class LettuceWire implements Connector.Wire {
         return command.getOutput().hasError() && !command.isCancelled()
                 ? new ErrorReply(command.getOutput().getError())
                 : command.join();
+    }
+
+    /** Writes a command's words straight to the wire. Lettuce would copy each, which is a fifth of a grant's garbage. */
+    private static final class Arguments extends CommandArgs<String, String> {
+        private static final short LINE_END = '\r' << 8 | '\n';
+
+        private final List<String> command;
+
+        Arguments(List<String> command) {
+            super(StringCodec.UTF8);
+            this.command = command;
+        }
+
+        @Override
+        public int count() {
+            return command.size() - 1;
+        }
+
+        @Override
+        public void encode(ByteBuf wire) {
+            for (int i = 1; i < command.size(); i++) {
+                writeDigits(wire.writeByte('$'), ByteBufUtil.utf8Bytes(command.get(i)));
+                ByteBufUtil.writeUtf8(wire.writeShort(LINE_END), command.get(i));
+                wire.writeShort(LINE_END);
+            }
+        }
+
+        private static void writeDigits(ByteBuf wire, int number) {
+            if (number >= 10) {
+                writeDigits(wire, number / 10);
+            }
+            wire.writeByte('0' + number % 10);
+        }
     }
 
     /** A server's error does not come this way. */

@@ -9,6 +9,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Function;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import org.slf4j.Logger;
@@ -36,6 +37,7 @@ final class Router {
     final long lookUpPeriod;
 
     private final Map<String, Primary> primaries = new ConcurrentHashMap<>();
+    private final Function<String, Primary> newPrimary = address -> new Primary(address, this);
     private final Attempts refreshing;
     private final AtomicInteger epoch = new AtomicInteger();
     private volatile int epochInWhichSlotsMix = -1;
@@ -206,7 +208,7 @@ final class Router {
     }
 
     private Primary primaryAt(String address) {
-        Primary primary = primaries.computeIfAbsent(address, unused -> new Primary(address, this));
+        Primary primary = primaries.computeIfAbsent(address, newPrimary);
         if (closed) {
             primary.close();
         }

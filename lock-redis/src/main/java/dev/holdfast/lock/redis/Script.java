@@ -40,7 +40,7 @@ record Script(String source, String digest, List<String> settings) {
         command.add(withSource ? "EVAL" : "EVALSHA");
         command.add(withSource ? source : digest);
         command.add(Integer.toString(keys));
-        requests.forEach(request -> command.addAll(request.keys()));
+        requests.forEach(request -> request.keys().forEach(command::add));
         command.addAll(settings);
         requests.forEach(request -> command.add(request.argument()));
         return command;

@@ -49,16 +49,18 @@ final class Transitions {
         char mode = MODES.charAt(MODE_OF.indexOf(claim.mode()));
         return on(
                 claim.key(),
-                "join " + storedId(claim) + ' ' + mode + ' ' + claim.limit() + ' ' + millis(claim.minimumHold())
-                        + (claim.waits() ? " 1 " : " 0 ") + claim.owner());
+                "join " + claim.id() + idEnding(claim) + ' ' + mode + ' ' + claim.limit() + ' '
+                        + millis(claim.minimumHold()) + (claim.waits() ? " 1 " : " 0 ") + claim.owner());
     }
 
     Request renew(Claim claim) {
-        return on(claim.key(), "renew " + storedId(claim) + ' ' + millis(claim.minimumHold()) + ' ' + claim.owner());
+        return on(
+                claim.key(),
+                "renew " + claim.id() + idEnding(claim) + ' ' + millis(claim.minimumHold()) + ' ' + claim.owner());
     }
 
     Request leave(Claim claim, boolean used) {
-        return on(claim.key(), "leave " + storedId(claim) + (used ? " 1" : " 0"));
+        return on(claim.key(), "leave " + claim.id() + idEnding(claim) + (used ? " 1" : " 0"));
     }
 
     Request force(String key, long token) {
@@ -118,8 +120,8 @@ final class Transitions {
                 claims.stream().filter(claim -> claim.token() == 0).toList());
     }
 
-    private String storedId(Claim claim) {
-        return claim.waits() && claim.minimumHold().isZero() ? claim.id() + askForLease : claim.id();
+    private String idEnding(Claim claim) {
+        return claim.waits() && claim.minimumHold().isZero() ? askForLease : "";
     }
 
     private Request on(String key, String argument) {

@@ -18,6 +18,7 @@ final class JournalCalls implements Journal, Journal.WakeUps {
     private final World world;
     private final Dice dice;
     private final JournalRows rows;
+    private final boolean cheapWrites;
     private final Set<String> freed = new HashSet<>();
 
     /** For how long the last call would have blocked. */
@@ -27,6 +28,7 @@ final class JournalCalls implements Journal, Journal.WakeUps {
         this.world = world;
         this.dice = world.dice;
         this.rows = world.server.rows;
+        this.cheapWrites = dice.percent(50);
     }
 
     @Override
@@ -48,7 +50,7 @@ final class JournalCalls implements Journal, Journal.WakeUps {
             throw new Contended(locked, new IOException("another session was first"));
         }
         world.tally.add(Kind.JOURNAL_WRITE);
-        appends.forEach(rows::append);
+        appends.forEach(append -> rows.append(append, write.durable()));
         world.note(() -> "store: appends "
                 + appends.stream().map(Append::journal).toList().toString().replace('\n', '|'));
         // Some stores read the rows with a second statement, and so show later writes and folds too.
@@ -65,6 +67,11 @@ final class JournalCalls implements Journal, Journal.WakeUps {
                     }
                 }
                 : read(appends);
+    }
+
+    @Override
+    public boolean hasCheapWrites() {
+        return cheapWrites;
     }
 
     private List<Row> read(List<Append> appends) {

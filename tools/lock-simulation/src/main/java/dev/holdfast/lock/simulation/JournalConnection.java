@@ -118,6 +118,10 @@ final class JournalConnection implements LockStore {
         answer.whenComplete((standing, failure) -> {
             boolean refused = failure != null && failure.getCause() instanceof RefusedException;
             world.check(!refused || !ticket.stored, "the seam", () -> ticket + " was refused, and the store has it");
+            world.check(
+                    !(standing instanceof Standing.Granted) || ticket.grantedDurably,
+                    "durable grants",
+                    () -> ticket + " was granted by a write that a crash could take back");
             ticket.knownOver |= standing instanceof Standing.Gone;
             ticket.settled |= refused || standing instanceof Standing.Busy;
         });

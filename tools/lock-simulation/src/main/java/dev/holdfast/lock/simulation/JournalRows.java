@@ -1,6 +1,7 @@
 package dev.holdfast.lock.simulation;
 
 import dev.holdfast.lock.spi.Journal;
+import dev.holdfast.lock.spi.Standing;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -36,10 +37,10 @@ final class JournalRows {
         return rows.get(id);
     }
 
-    void append(Journal.Append append) {
+    void append(Journal.Append append, boolean durable) {
         write(append);
         server.isFree(append.key().key()); // time passes in the line, even for a write with no request
-        append.journal().lines().skip(1).map(record -> record.split(" ", -1)).forEach(this::apply);
+        append.journal().lines().skip(1).map(record -> record.split(" ", -1)).forEach(record -> apply(record, durable));
     }
 
     /** Records a forced release that the server has carried out. */
@@ -71,20 +72,20 @@ final class JournalRows {
         }
     }
 
-    private void apply(String[] record) {
+    private void apply(String[] record, boolean durable) {
         if (record[0].startsWith("#")) {
             return;
         }
         Ticket ticket = Objects.requireNonNull(tickets.get(record[1]));
         if (record[0].equals("R")) {
-            server.renew(ticket);
+            ticket.grantedDurably |= server.renew(ticket) instanceof Standing.Granted && durable;
         } else if (record[0].equals("L")) {
             boolean used = record[2].equals("1");
             if (!server.leave(ticket, used) && !used) {
                 refusedUntil.put(record[1], server.micros() + TOMBSTONE);
             }
         } else if (refusedUntil.getOrDefault(record[1], 0L) <= server.micros()) {
-            server.join(ticket);
+            ticket.grantedDurably |= server.join(ticket) instanceof Standing.Granted && durable;
         }
     }
 }

@@ -22,6 +22,8 @@ final class Ticket {
     boolean stored;
     /** The store has granted it. */
     boolean granted;
+    /** Whether a durable write to the journal has found it granted. */
+    boolean grantedDurably;
     /** Its connection has been closed. */
     boolean cutOff;
 

@@ -1,0 +1,118 @@
+package dev.holdfast.lock.journal;
+
+import dev.holdfast.lock.LockMode;
+import dev.holdfast.lock.spi.Claim;
+import dev.holdfast.lock.spi.Line;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+
+/**
+ * This client's waiting claims on one key, and what it has seen of how fast the line moves. The {@link Watches} guard it.
+ *
+ * <p>A claim sleeps for a good part of the time that the line needs to reach it. So one far back asks little more often than one
+ * near the front, and a store that slows down is asked less.
+ */
+final class Watch {
+    private static final long LEAST_PER_TURN = 1_000_000;
+    private static final long FIRST_PER_TURN = 4_000_000;
+    private static final long MOST_PER_TURN = 20_000_000;
+    private static final long LONGEST_SLEEP = 1_000_000_000;
+    private static final long STILL = 50_000_000;
+    private static final int NEAR_TURNS = 2;
+    private static final int RENEWALS_FOR_A_TURN = 2;
+
+    final Map<String, Claim> claims = new HashMap<>(2);
+    final String id;
+    long version;
+    long dueAt;
+    /** Whether the key may have been freed since its row was last asked for. */
+    boolean stale = true;
+
+    private long lastToken;
+    private boolean crowded;
+    /** How many turns of other waiters come before its first claim. */
+    private double turnsAhead;
+
+    private long perTurn = FIRST_PER_TURN;
+    private long movedAt;
+    private int renewals;
+
+    Watch(String id, long now) {
+        this.id = id;
+        this.movedAt = now;
+        this.dueAt = now;
+    }
+
+    /** Notes where the claims stand in {@code line}, and returns those that no longer wait there, which it forgets. */
+    List<Claim> update(Line line, long now) {
+        Map<String, Claim> unseen = new HashMap<>(claims);
+        double turns = 0;
+        double first = -1;
+        LockMode before = null;
+        for (Line.Entry entry : line.entries()) {
+            if (entry.token() == 0) {
+                // Readers in a row get one turn together, and each permit has its share of one.
+                boolean sharesTurn = entry.mode() == LockMode.SHARED && before == LockMode.SHARED;
+                if (unseen.remove(entry.id()) != null && first < 0) {
+                    first = sharesTurn ? turns - 1 : turns;
+                }
+                turns += sharesTurn ? 0 : entry.mode() == LockMode.PERMIT ? 1.0 / entry.limit() : 1;
+                before = entry.mode();
+            }
+        }
+        crowded = before != null;
+        moveTo(Math.max(0, first), line.lastToken(), now);
+        claims.keySet().removeAll(unseen.keySet());
+        return List.copyOf(unseen.values());
+    }
+
+    /** Returns whether a join or renewal of the claim would most likely find it waiting. */
+    boolean expectsWait(Request.Kind kind, Claim claim, long now) {
+        return kind == Request.Kind.JOIN
+                ? claim.waits() && crowded && (turnsAhead > NEAR_TURNS || !isStill(now))
+                : claims.containsKey(claim.id()) && turnsAhead > NEAR_TURNS;
+    }
+
+    /**
+     * Returns how long the line surely needs to reach a claim. One waiter that sleeps too long slows the pace that all the
+     * others see, so only half of that is believed, unless a mere {@code handOver} takes longer.
+     */
+    long sleep(long handOver) {
+        double turn = Math.min(0.9 * perTurn, Math.max(perTurn / 2, handOver));
+        return Math.min(LONGEST_SLEEP, (long) (turnsAhead * turn));
+    }
+
+    long stillFor(long now) {
+        return now - movedAt;
+    }
+
+    boolean isStill(long now) {
+        return stillFor(now) > STILL;
+    }
+
+    boolean isNext() {
+        return turnsAhead < 1;
+    }
+
+    /** Returns whether to ask by a renewal, since the line moves in a few writes' time and is about to reach a claim. */
+    boolean triesRenewal(long write, long now) {
+        boolean tries = turnsAhead <= NEAR_TURNS && perTurn < 4 * write && !isStill(now);
+        return tries && renewals++ < RENEWALS_FOR_A_TURN;
+    }
+
+    private void moveTo(double turns, long token, long now) {
+        double moved = turnsAhead - turns;
+        if (moved > 0) {
+            double pace = Math.max(LEAST_PER_TURN, Math.min(MOST_PER_TURN, stillFor(now) / moved));
+            // A slower pace is believed less readily, since it may only show that another waiter slept too long.
+            perTurn += (long) ((pace - perTurn) * moved / (moved + (pace > perTurn ? 8 : 2)));
+        }
+        if (moved != 0 || token != lastToken) {
+            movedAt = now;
+            renewals = 0;
+        }
+        turnsAhead = turns;
+        lastToken = token;
+    }
+}
