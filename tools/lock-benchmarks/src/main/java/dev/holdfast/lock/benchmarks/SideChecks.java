@@ -14,7 +14,7 @@ import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.IntStream;
 
-/** What Holdfast costs while it is idle and while it holds 10,000 keys, measured in a JVM of its own. */
+/** What Holdfast costs while it is idle, takes 1,000 keys at once and holds 10,000, measured in a JVM of its own. */
 final class SideChecks {
     private static final int HOLDS = 10_000;
     private static final int STEP = 250;
@@ -31,6 +31,7 @@ final class SideChecks {
             try (ChildJvm child = ChildJvm.start(options.jvm(), SideChecks.class, arguments)) {
                 Contestant.next(child);
                 double idle = roundTrips(relay, IDLE) / IDLE.toSeconds();
+                double sweep = sweepSlowly(store, relay, child);
                 child.send("hold");
                 Contestant.next(child);
                 Duration period = LEASE.dividedBy(store == Store.ZOOKEEPER ? 6 : 3);
@@ -40,6 +41,11 @@ final class SideChecks {
                 double lost = Double.parseDouble(Contestant.next(child));
                 return List.of(
                         Check.atMost(store, "Requests a second from an idle client", idle, 1),
+                        Check.under(
+                                store,
+                                "Milliseconds for allOf 1,000 keys, with no timeout and 5 ms writes",
+                                sweep,
+                                2_000),
                         Check.under(store, "Bytes of heap for a held key", heap, 1_024),
                         Check.atMost(store, "Round trips a period to renew 10,000 holds", renewals, 100),
                         Check.atMost(store, "Of those holds, lost meanwhile", lost, 0));
@@ -62,6 +68,8 @@ final class SideChecks {
         take(lock, "warm:", STEP).forEach(LockHandle::close);
         Contestant.reply("idle");
         awaitParent();
+        Contestant.reply("" + sweep(lock));
+        awaitParent();
         long before = heap();
         List<LockHandle> holds = take(lock, "held:", HOLDS);
         Contestant.reply("holding");
@@ -69,6 +77,26 @@ final class SideChecks {
         Contestant.reply("" + (double) (heap() - before) / HOLDS);
         Contestant.reply("" + holds.stream().filter(hold -> !hold.isHeld()).count());
         awaitParent();
+    }
+
+    private static double sweepSlowly(Store store, FaultRelay relay, ChildJvm child) throws IOException {
+        try (SlowDisk disk = new SlowDisk(store.hasJournal())) {
+            disk.begin();
+            relay.delayReplies(Duration.ofMillis(store.hasJournal() ? 0 : 5));
+            child.send("sweep");
+            return Double.parseDouble(Contestant.next(child));
+        } finally {
+            relay.heal();
+        }
+    }
+
+    private static double sweep(DistributedLock lock) {
+        LockRequest keys = LockRequest.allOf(
+                IntStream.range(0, 1_000).mapToObj(i -> "swept:" + i).toList());
+        long start = System.nanoTime();
+        try (var unused = lock.acquire(keys, Duration.ZERO)) {
+            return (System.nanoTime() - start) / 1e6;
+        }
     }
 
     private static List<LockHandle> take(DistributedLock lock, String prefix, int count) {
