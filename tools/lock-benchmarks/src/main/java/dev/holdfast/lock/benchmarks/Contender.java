@@ -44,7 +44,7 @@ enum Contender {
             case REDISSON_FAIR -> new RedissonPeer(address, parts, RedissonClient::getFairLock);
             case REDISSON_FENCED -> new RedissonPeer(address, parts, RedissonClient::getFencedLock);
             case SPRING ->
-                address.store() == Store.REDIS ? RedisPeers.spring(address, parts) : SqlPeers.spring(address, parts);
+                address.store().hasJournal() ? SqlPeers.spring(address, parts) : RedisPeers.spring(address, parts);
             case CURATOR -> new CuratorPeer(parts.add(CuratorPeer.connect(address)));
             case SHEDLOCK -> ShedLockPeer.open(address, parts);
             case SET_NX -> RedisPeers.setNx(address, parts);
