@@ -197,7 +197,7 @@ public final class JournalStore implements LockStore {
      * none, and those of an overloaded crowd would swell the row until it never caught up. So it leaves as if it was used.
      */
     private Request leaving(Claim claim, boolean used) {
-        boolean asUsed = used || (expired.remove(claim) && claim.minimumHold().isZero());
+        boolean asUsed = used || (expired.contains(claim) && claim.minimumHold().isZero());
         return new Request(Request.Kind.LEAVE, claim.key(), RowFormat.leave(claim, asUsed), claim);
     }
 

@@ -20,8 +20,10 @@ import org.jspecify.annotations.Nullable;
  * many times, so it copies only what it returns. Damaged text causes an {@link IllegalArgumentException}.
  */
 final class Records {
+    private static final int SLOT_BITS = 12;
+
     /** The owners that were read lately, by the hash of their text. Threads race for its slots, which is harmless. */
-    private static final @Nullable Known[] OWNERS = new Known[1_024];
+    private static final @Nullable Known[] OWNERS = new Known[1 << SLOT_BITS];
 
     private final String text;
     private int start;
@@ -125,7 +127,8 @@ final class Records {
         for (int i = from; i < to; i++) {
             hash = 31 * hash + text.charAt(i);
         }
-        int slot = Math.floorMod(hash, OWNERS.length);
+        int slot = (hash * 0x9E3779B9)
+                >>> (Integer.SIZE - SLOT_BITS); // owners differ by a digit or two, so their hashes cluster
         Known known = OWNERS[slot];
         if (known == null || !is(known.escaped)) {
             String escaped = text.substring(from, to);

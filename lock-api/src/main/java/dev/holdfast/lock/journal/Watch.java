@@ -16,7 +16,8 @@ import java.util.Map;
 final class Watch {
     private static final long LEAST_PER_TURN = 1_000_000;
     private static final long FIRST_PER_TURN = 4_000_000;
-    private static final long MOST_PER_TURN = 20_000_000;
+    private static final long MOST_PER_TURN = 10_000_000;
+    private static final long SLOWEST_PACE = 100_000_000;
     private static final long LONGEST_SLEEP = 1_000_000_000;
     private static final long STILL = 50_000_000;
     private static final int NEAR_TURNS = 2;
@@ -79,7 +80,7 @@ final class Watch {
      * others see, so only half of that is believed, unless a mere {@code handOver} takes longer.
      */
     long sleep(long handOver) {
-        double turn = Math.min(0.9 * perTurn, Math.max(perTurn / 2, handOver));
+        double turn = Math.min(0.9 * perTurn, (double) Math.max(Math.min(MOST_PER_TURN, perTurn / 2), handOver));
         return Math.min(LONGEST_SLEEP, (long) (turnsAhead * turn));
     }
 
@@ -104,7 +105,7 @@ final class Watch {
     private void moveTo(double turns, long token, long now) {
         double moved = turnsAhead - turns;
         if (moved > 0) {
-            double pace = Math.max(LEAST_PER_TURN, Math.min(MOST_PER_TURN, stillFor(now) / moved));
+            double pace = Math.max(LEAST_PER_TURN, Math.min(SLOWEST_PACE, stillFor(now) / moved));
             // A slower pace is believed less readily, since it may only show that another waiter slept too long.
             perTurn += (long) ((pace - perTurn) * moved / (moved + (pace > perTurn ? 8 : 2)));
         }

@@ -35,6 +35,10 @@ final class Watches {
     @GuardedBy("mutex")
     private final Map<String, Watch> byKey = new HashMap<>();
 
+    /** How many of those have a claim. */
+    @GuardedBy("mutex")
+    private int awaited;
+
     @GuardedBy("mutex")
     private boolean subscribed;
 
@@ -51,6 +55,10 @@ final class Watches {
     @GuardedBy("mutex")
     private long write;
 
+    /** How long a call takes on average. */
+    @GuardedBy("mutex")
+    private long usual;
+
     /** A key to read, unless its row still has {@code version}. */
     record Due(String key, String id, long version) {}
 
@@ -66,6 +74,7 @@ final class Watches {
         try {
             long now = runner.nanoTime();
             Watch watch = byKey.computeIfAbsent(claim.key(), key -> new Watch(row.id(), now));
+            awaited += watch.claims.isEmpty() ? 1 : 0;
             watch.claims.put(claim.id(), claim);
             watch.version = row.version(); // also if a crash has taken back a later one
         } finally {
@@ -77,8 +86,8 @@ final class Watches {
         mutex.lock();
         try {
             Watch watch = byKey.get(claim.key());
-            if (watch != null) {
-                watch.claims.remove(claim.id());
+            if (watch != null && watch.claims.remove(claim.id()) != null && watch.claims.isEmpty()) {
+                awaited--;
             }
         } finally {
             mutex.unlock();
@@ -111,6 +120,7 @@ final class Watches {
             long now = runner.nanoTime();
             long dueAt = watch.dueAt;
             List<Claim> grantedOrGone = watch.update(line, now);
+            awaited -= !grantedOrGone.isEmpty() && watch.claims.isEmpty() ? 1 : 0;
             if (plan(watch, now) - dueAt <= 0 || !watch.claims.isEmpty()) {
                 poller.wake();
             }
@@ -126,6 +136,7 @@ final class Watches {
         try {
             write = isWrite ? nearTheLeast(write, nanos) : write;
             read = isWrite ? read : nearTheLeast(read, nanos);
+            usual += (nanos - usual) / 8;
         } finally {
             mutex.unlock();
         }
@@ -144,7 +155,7 @@ final class Watches {
         watch.dueAt = now
                 + (watch.claims.isEmpty()
                         ? MEMORY
-                        : Math.max(watch.sleep(write + read) + pause, byKey.size() * PER_KEY));
+                        : Math.max(watch.sleep(Math.max(write + read, 2 * usual)) + pause, awaited * PER_KEY));
         return watch.dueAt;
     }
 
