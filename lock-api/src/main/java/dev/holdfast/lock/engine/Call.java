@@ -59,7 +59,9 @@ final class Call extends TimerQueue.Item {
     private @Nullable LocalQueue queue;
     private boolean hasQueued;
     private long queuedAt;
-    /** What it waited behind for an earlier key. */
+    /** Whether the latest key that it took was free, so that the time since {@link #queuedAt} was the store's. */
+    private boolean foundFree;
+    /** What it waited behind for an earlier key, or what its try at this one met. */
     private @Nullable Conflict earlierConflict;
 
     private @Nullable Handle handle;
@@ -195,6 +197,7 @@ final class Call extends TimerQueue.Item {
             next = tried == null ? null : tried.hold;
             queue = tried == null || next != null ? null : tried.queue;
         }
+        foundFree = lastSeen == null;
         if (lastSeen != null) {
             earlierConflict = lastSeen;
         }
@@ -309,16 +312,17 @@ final class Call extends TimerQueue.Item {
     /** Gives back what is held out of order behind a busy key, and has a try that met one wait for it instead. */
     private void giveWay(Lookahead tries, boolean timeLeft, long now) {
         LocalQueue next = queue;
-        boolean busy = next != null && next.hasMetConflict();
+        boolean busy = next != null && next.conflict() != null;
         tries.giveWay(busy || now - tries.patientUntil() >= 0, this::keep, now);
         if (next != null && busy && timeLeft && !next.line.waits) {
+            earlierConflict = next.conflict();
             queue = null;
             keep(next.remove(this));
         }
     }
 
     private void askForNext(boolean waits, long now) {
-        long step = hasQueued ? now - queuedAt : 0;
+        long step = foundFree ? now - queuedAt : 0;
         List<String> keys = request.keys();
         boolean sweeps = ahead != null && taken.size() + 1 < keys.size() && !engine.lines.isInUse(nextKey());
         enqueue(waits, now);
@@ -379,7 +383,7 @@ final class Call extends TimerQueue.Item {
             keep(waitingIn.remove(this));
         }
         if (ahead != null) {
-            ahead.giveWay(true, this::keep, engine.now());
+            ahead.giveUp(this::keep, engine.now());
         }
         giveBack(engine.now());
     }

@@ -69,8 +69,10 @@ final class LocalQueue {
         return grants > 0;
     }
 
-    boolean hasMetConflict() {
-        return outlook.conflict != null;
+    /** Returns the latest conflict that it has met, if any. */
+    @Nullable
+    Conflict conflict() {
+        return outlook.conflict;
     }
 
     /** Returns whether each call has a claim in the store's line that will serve it. */

@@ -34,6 +34,9 @@ final class Lookahead {
         @Nullable
         Hold hold;
 
+        /** Whether a key before it was busy, so that its hold must go back. */
+        private boolean unwanted;
+
         private Try(LocalQueue queue) {
             this.queue = queue;
         }
@@ -57,7 +60,7 @@ final class Lookahead {
     /**
      * Tries the first of {@code keys} that this client has no other use for.
      *
-     * @param step how long the last key took, or 0
+     * @param step how long the last key took if it was free, or 0
      */
     void sweep(List<String> keys, long step, long timeoutAt, long now) {
         // A minimum hold begins with the grant, and would outlast a client that died before giving it back.
@@ -79,7 +82,11 @@ final class Lookahead {
     }
 
     void granted(Hold hold) {
-        Objects.requireNonNull(tries.get(hold.key())).hold = hold;
+        Try tried = Objects.requireNonNull(tries.get(hold.key()));
+        tried.hold = hold;
+        if (tried.unwanted) {
+            call.wake();
+        }
     }
 
     /** Hands over the try at a key that has become the call's next, if there is one. */
@@ -89,23 +96,37 @@ final class Lookahead {
         return tries.remove(key);
     }
 
-    /** Gives up the tries from the first that met a conflict on, or {@code all} of them. */
+    /**
+     * Gives up the tries from the first that met a conflict on, or {@code all} of them. One that is unanswered stays until
+     * its answer or {@link #patientUntil}: a leave that finds no claim costs the store a record against a late join.
+     */
     void giveWay(boolean all, Consumer<@Nullable Departure> departures, long now) {
         boolean missed = all;
         for (Iterator<Try> each = tries.values().iterator(); each.hasNext(); ) {
             Try next = each.next();
-            Hold hold = next.hold;
-            missed |= hold == null && next.queue.hasMetConflict();
-            if (missed) {
+            boolean busy = next.hold == null && next.queue.conflict() != null;
+            missed |= busy || next.unwanted;
+            next.unwanted = missed;
+            if (missed && (busy || next.hold != null || now - patientUntil() >= 0)) {
                 each.remove();
-                departures.accept(hold == null ? next.queue.remove(call) : hold.discard(now));
+                departures.accept(drop(next, now));
             }
         }
         stride = missed ? 0 : stride;
     }
 
+    /** Gives up every try, answered or not. */
+    void giveUp(Consumer<@Nullable Departure> departures, long now) {
+        tries.values().forEach(each -> departures.accept(drop(each, now)));
+        tries.clear();
+    }
+
     /** Forgets the tries, which a repair has taken over. */
     void retire() {
         tries.clear();
+    }
+
+    private @Nullable Departure drop(Try tried, long now) {
+        return tried.hold == null ? tried.queue.remove(call) : tried.hold.discard(now);
     }
 }

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.holdfast.lock.DistributedLock;
 import dev.holdfast.lock.LockHandle;
 import dev.holdfast.lock.LockRequest;
+import dev.holdfast.lock.LockTimeoutException;
 import dev.holdfast.lock.spi.Standing;
 import java.time.Duration;
 import java.util.List;
@@ -40,10 +41,9 @@ class SeveralKeysTest {
     void keysBehindABusyFirstOneAreGivenBackWhileItIsAwaited() {
         CompletableFuture<LockHandle> call = begin(KEYS, WAIT);
 
-        answer(WAITING);
+        answer(WAITING, GRANTED, GRANTED, GRANTED);
         assertThat(store.takeLog()).containsExactly("leave b", "leave c", "leave d");
 
-        answer(GRANTED, GRANTED, GRANTED);
         assertThat(call).isNotDone();
     }
 
@@ -52,11 +52,62 @@ class SeveralKeysTest {
         CompletableFuture<LockHandle> call = begin(KEYS, WAIT);
 
         answer(GRANTED, GRANTED, BUSY);
-        assertThat(store.takeLog()).containsExactly("leave d", "join c");
+        assertThat(store.takeLog()).containsExactly("join c");
 
         answer(BUSY, GRANTED, GRANTED);
         assertThat(store.takeLog()).containsExactly("join d");
         assertThat(call.getNow(null).isHeld()).isTrue();
+    }
+
+    /** On a journal, a leave that finds no claim stays in the key's row for a minute. */
+    @Test
+    void tryBehindABusyKeyLeavesOnceAndOnlyIfItWasGranted() {
+        begin(KEYS, WAIT);
+
+        answer(WAITING, BUSY, GRANTED, BUSY);
+
+        assertThat(store.takeLog()).containsExactly("leave c");
+    }
+
+    @Test
+    void tryBehindABusyTryIsGivenBackWhenItsGrantComes() {
+        begin(KEYS, WAIT);
+
+        answer(GRANTED, BUSY, GRANTED, GRANTED);
+
+        assertThat(store.takeLog()).containsExactly("join b", "leave c", "leave d");
+    }
+
+    @Test
+    void tryBehindABusyKeyIsWithdrawnIfItStaysUnanswered() {
+        begin(KEYS.storeTimeout(Duration.ofSeconds(1)), WAIT);
+        answer(WAITING);
+
+        store.pause(Duration.ofSeconds(1));
+
+        assertThat(store.takeLog()).containsExactly("leave b", "leave c", "leave d");
+    }
+
+    @Test
+    void keyFoundBusyJustBeforeTheTimeoutIsNoOutage() {
+        CompletableFuture<LockHandle> call = begin(KEYS, Duration.ofSeconds(2));
+        store.pause(Duration.ofMillis(1_100));
+        answer(GRANTED, BUSY, BUSY, BUSY);
+
+        store.pause(Duration.ofMillis(901));
+
+        assertThat(call.handle((hold, failure) -> failure).getNow(null)).isInstanceOf(LockTimeoutException.class);
+    }
+
+    @Test
+    void waitForABusyKeyIsNotTakenForASlowStore() {
+        begin(KEYS.holdAtLeast(WAIT), Duration.ofSeconds(3));
+        answer(WAITING);
+        store.pause(Duration.ofMillis(1_100));
+
+        answer(GRANTED);
+
+        assertThat(store.takeLog()).containsExactly("join b");
     }
 
     @Test
