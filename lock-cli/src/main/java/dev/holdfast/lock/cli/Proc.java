@@ -2,11 +2,14 @@ package dev.holdfast.lock.cli;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
+import java.io.File;
 import java.io.FileInputStream;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
 
 /** What Linux tells of processes and Java does not. Without /proc each question has a cautious answer. */
 final class Proc {
@@ -29,6 +32,28 @@ final class Proc {
             return read("" + process.pid(), "environ").contains(text);
         } catch (IOException goneOrForeign) {
             return false;
+        }
+    }
+
+    /** Unlike {@link ProcessHandle#children}, it does not go through all processes. A kernel may keep no such list. */
+    static List<ProcessHandle> children(ProcessHandle parent) {
+        List<ProcessHandle> children = new ArrayList<>();
+        String[] threads = new File("/proc/" + parent.pid() + "/task").list();
+        for (String thread : threads == null ? new String[0] : threads) {
+            for (String pid : childrenOfThread(parent, thread).split(" ", -1)) {
+                if (!pid.isEmpty()) {
+                    ProcessHandle.of(Long.parseLong(pid)).ifPresent(children::add);
+                }
+            }
+        }
+        return children;
+    }
+
+    private static String childrenOfThread(ProcessHandle parent, String thread) {
+        try {
+            return read("" + parent.pid(), "task/" + thread + "/children").strip();
+        } catch (IOException goneOrNotKept) {
+            return "";
         }
     }
 

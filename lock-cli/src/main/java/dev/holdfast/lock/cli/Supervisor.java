@@ -21,6 +21,9 @@ final class Supervisor {
     private static final long POLL_NANOS = Duration.ofMillis(20).toNanos();
     private static final Duration SECOND = Duration.ofSeconds(1);
 
+    /** On a host with thousands of processes, a search each second would take much of a core. */
+    private static final int SEARCH_ONE_PART_IN = 20;
+
     private final Spawn command;
     private final Terms terms;
     private final SignalRelay signals;
@@ -30,9 +33,9 @@ final class Supervisor {
 
     record Terms(Duration lease, @Nullable Duration atMost, Duration killAfter, boolean leaveBackground) {
 
-        /** A holder learns of an outage a 20th of the lease before the store frees its key. */
+        /** A holder learns of an outage a 20th of the lease before the store frees its key. Half is for the kill. */
         Duration graceAfterLoss() {
-            Duration margin = lease.dividedBy(25);
+            Duration margin = lease.dividedBy(40);
             return margin.compareTo(SECOND) < 0 ? margin : SECOND;
         }
 
@@ -73,7 +76,9 @@ final class Supervisor {
         });
         tree.add(process.toHandle());
         boolean overLimit;
+        LossGuard guard = null;
         try {
+            guard = LossGuard.start(held::isHeld, tree, terms.graceAfterLoss());
             watchdog.watch(process.toHandle());
             overLimit = await(process, tree, held);
             watchdog.dismiss();
@@ -85,6 +90,10 @@ final class Supervisor {
                 terminal.note("These processes could not be killed, and run on unprotected: " + survivors);
             }
             throw stopped(e);
+        } finally {
+            if (guard != null) {
+                guard.close();
+            }
         }
         if (overLimit) {
             throw new Exit(Status.OVER_LIMIT, "The command was stopped at --hold-at-most");
@@ -114,7 +123,8 @@ final class Supervisor {
     /** Returns whether the limit ended it. */
     private boolean await(Process process, ProcessTree tree, LockHandle held) {
         long start = System.nanoTime();
-        long searched = start;
+        long looked = start;
+        long nextSearch = start;
         boolean remarked = false;
         while (process.isAlive() || (!terms.leaveBackground && tree.isRunning())) {
             held.ensureHeld();
@@ -124,9 +134,13 @@ final class Supervisor {
                 endWhileHeld(tree, held);
                 return overLimit;
             }
-            if (System.nanoTime() - searched >= SECOND.toNanos()) {
-                searched = System.nanoTime();
-                List<ProcessHandle> members = tree.find();
+            if (System.nanoTime() - looked >= SECOND.toNanos()) {
+                looked = System.nanoTime();
+                if (looked - nextSearch >= 0) {
+                    tree.find();
+                    nextSearch = looked + SEARCH_ONE_PART_IN * (System.nanoTime() - looked);
+                }
+                List<ProcessHandle> members = tree.known();
                 members.forEach(watchdog::watch);
                 if (!process.isAlive() && !members.isEmpty() && !remarked) {
                     remarked = true;

@@ -63,8 +63,8 @@ class SignalsTest extends EndToEnd {
     @Test
     void outageEndsTheTreeBeforeTheKeyIsFree() {
         try (FaultRelay relay = new FaultRelay()) {
-            Started script = shell.start("holdfast run key --lease 15s --store-timeout 3s --store redis://127.0.0.1:"
-                    + relay.route(REDIS.port()) + " -- sh -c 'echo $$ >pids; exec sleep 300'");
+            Started script = shell.start("holdfast run key --lease 24s --store-timeout 3s --store redis://127.0.0.1:"
+                    + relay.route(REDIS.port()) + " -- " + STUBBORN_TREE);
             List<ProcessHandle> tree = shell.awaitProcesses("pids");
 
             relay.cut();
