@@ -3,8 +3,10 @@ package dev.holdfast.lock.cli;
 import dev.holdfast.lock.DistributedLock;
 import dev.holdfast.lock.LockHandle;
 import dev.holdfast.lock.LockRequest;
+import dev.holdfast.lock.LockStoreException;
 import dev.holdfast.lock.LockTimeoutException;
 import dev.holdfast.lock.recipes.ScheduledJob;
+import dev.holdfast.lock.recipes.ScheduledJob.Run;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.OffsetDateTime;
@@ -45,6 +47,9 @@ import picocli.CommandLine.Parameters;
 final class RunCommand implements Subcommand {
     /** In this time the host that has the key can note that the tick has begun. */
     private static final Duration LEAST_STAND_BY = Duration.ofSeconds(2);
+
+    /** A tick that has begun skips every earlier one, so a mistyped year would stop the job on all hosts. */
+    private static final Duration FURTHEST_TICK = Duration.ofDays(1);
 
     @Parameters(index = "0", paramLabel = "KEY", description = "The key, or with --every or --tick the job's name.")
     String key = "";
@@ -101,7 +106,7 @@ final class RunCommand implements Subcommand {
             names = "--tick",
             order = 7,
             paramLabel = "INSTANT",
-            description = {"Runs once over all hosts for this planned time,", "such as 2027-01-31T03:00:00Z."})
+            description = {"Runs once over all hosts for this planned time,", "such as 2026-01-31T03:00:00Z."})
     @Nullable
     String tick;
 
@@ -138,6 +143,9 @@ final class RunCommand implements Subcommand {
         Spawn command = new Spawn(holdfast.invocation, commandLength(holdfast.invocation.arguments()));
         LockRequest request = request();
         Optional<Instant> planned = tick();
+        refuseIf(
+                planned.isPresent() && planned.get().isAfter(Instant.now().plus(FURTHEST_TICK)),
+                "--tick is over a day in the future, and the job would skip every tick until then");
         Consumer<String> remarks = quiet ? remark -> {} : holdfast.terminal::note;
         SignalRelay signals = SignalRelay.install();
         try (Watchdog watchdog = Watchdog.start();
@@ -187,11 +195,28 @@ final class RunCommand implements Subcommand {
                 throw new Exit(status, "");
             }
         });
-        if (!ranHere) {
-            remarks.accept(
-                    "Skipped: the tick " + planned + " of " + Text.quoted(key) + ", or a later one, has begun already");
+        if (!ranHere && !quiet) {
+            remarks.accept("Skipped: the tick " + planned + " of " + Text.quoted(key) + whySkipped(job, planned));
         }
         return Status.OK;
+    }
+
+    private static String whySkipped(ScheduledJob job, Instant planned) {
+        Optional<Run> last;
+        try {
+            last = job.lastRun();
+        } catch (LockStoreException | UnsupportedOperationException unknown) {
+            last = Optional.empty();
+        }
+        return last.map(run -> !run.tick().equals(planned)
+                        ? " is older than " + run.tick() + ", which has begun"
+                        : switch (run.state()) {
+                            case RUNNING -> " is running on " + run.owner();
+                            case SUCCEEDED -> " has succeeded already";
+                            case FAILED, ABANDONED ->
+                                " has failed. To try it again, give --attempts " + (run.attempt() + 1);
+                        })
+                .orElse(", or a later one, has begun already");
     }
 
     /** Without the {@code --}, the command's own options could be taken for this one's. */
@@ -240,7 +265,7 @@ final class RunCommand implements Subcommand {
                             OffsetDateTime.parse(text.strip().replace(' ', 'T')).toInstant());
         } catch (DateTimeParseException e) {
             throw Exit.badInput(
-                    "--tick is '" + tick + "', but must be a time with its offset, such as 2027-01-31T03:00:00Z");
+                    "--tick is '" + tick + "', but must be a time with its offset, such as 2026-01-31T03:00:00Z");
         }
     }
 

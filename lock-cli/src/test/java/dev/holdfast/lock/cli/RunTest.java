@@ -129,6 +129,15 @@ class RunTest extends EndToEnd {
     }
 
     @Test
+    void skippedTickSaysWhy() {
+        String run = "holdfast run report --tick 2026-01-0%dT03:00Z -- false";
+        shell.run(run.formatted(2));
+
+        assertThat(shell.run(run.formatted(2)).err()).contains("Skipped", "has failed", "--attempts");
+        assertThat(shell.run(run.formatted(1)).err()).contains("Skipped", "2026-01-02T03:00:00Z");
+    }
+
+    @Test
     void twoHostsRunASlotOnce() {
         String run = "holdfast run backup --every 365d --wait 90s -- echo ran";
 
