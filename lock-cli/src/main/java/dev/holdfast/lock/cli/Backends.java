@@ -41,6 +41,10 @@ final class Backends {
     LockBackend make() {
         refuseIf(options.forUpdate() && !url.scheme().equals("jdbc"), "--for-update", "SQL");
         refuseIf(options.replicaAcks().isPresent() && !url.scheme().startsWith("redis"), "--replica-acks", "Redis");
+        refuseIf(
+                options.sentinelUser().isPresent() && !url.scheme().endsWith("-sentinel"),
+                "--sentinel-user",
+                "Sentinel");
         return switch (url.scheme()) {
             case "redis", "rediss", "redis-sentinel", "rediss-sentinel", "redis-cluster", "rediss-cluster" -> redis();
             case "zookeeper" -> zooKeeper();
@@ -88,10 +92,17 @@ final class Backends {
                     "The store's URL must have one host and a port number. For several, use redis-cluster:// or redis-sentinel://");
         }
         Optional<String> name = password.isPresent() ? user : options.user();
-        password.or(url::user)
-                .ifPresent(secret -> name.ifPresentOrElse(
-                        known -> uri.setAuthentication(known, secret), () -> uri.setAuthentication(secret)));
+        password.or(url::user).ifPresent(secret -> logIn(uri, name, secret));
+        if (!uri.getSentinels().isEmpty()) {
+            options.sentinelPassword()
+                    .ifPresent(secret ->
+                            uri.getSentinels().forEach(sentinel -> logIn(sentinel, options.sentinelUser(), secret)));
+        }
         return uri;
+    }
+
+    private static void logIn(RedisURI uri, Optional<String> name, String secret) {
+        name.ifPresentOrElse(known -> uri.setAuthentication(known, secret), () -> uri.setAuthentication(secret));
     }
 
     private LockBackend zooKeeper() {

@@ -142,11 +142,11 @@ public final class Holdfast {
         return new Exit(Status.UNEXPECTED, failure.toString());
     }
 
-    /** It leaves out an unknown option's value, which may be a password. */
+    /** It leaves out an unknown option's value and what stands before an {@code @}, which may be passwords. */
     private static String describe(UnmatchedArgumentException unmatched) {
         String first = unmatched.getUnmatched().stream().findFirst().orElse("");
         return first.startsWith("-")
                 ? "Unknown option " + first.replaceFirst("(?s)^(--[^=]*|-.).*", "$1")
-                : "Unexpected argument '" + first + "'";
+                : "Unexpected argument '" + first.replaceFirst("(?s).*@", "***@") + "'";
     }
 }

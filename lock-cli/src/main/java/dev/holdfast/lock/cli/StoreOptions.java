@@ -6,8 +6,13 @@ import dev.holdfast.lock.DistributedLock;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.InvalidPathException;
+import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
 import java.util.Optional;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
@@ -16,6 +21,14 @@ import picocli.CommandLine.TypeConversionException;
 
 /** Where the locks are. Every command takes these options, and reads a variable for one that is not given. */
 final class StoreOptions {
+    /** The Spring starter's names for the same settings. A job that has a service's variables must lock where it does. */
+    private static final Map<String, List<String>> STARTER_NAMES = Map.of(
+            "PREFIX", List.of("redis.key-prefix", "zookeeper.base-path"),
+            "TABLE", List.of("jdbc.table", "mongodb.collection"),
+            "FOR_UPDATE", List.of("jdbc.for-update"),
+            "REPLICA_ACKS", List.of("redis.replica-acks"),
+            "TOKEN_OFFSET", List.of("token-offset"));
+
     private final Invocation invocation;
     private final Secrets secrets;
 
@@ -130,6 +143,24 @@ final class StoreOptions {
     @Nullable
     Integer replicaAcks;
 
+    @Option(
+            names = "--sentinel-user",
+            order = 113,
+            paramLabel = "NAME",
+            scope = INHERIT,
+            description = "The user of the Redis sentinels.")
+    @Nullable
+    String sentinelUser;
+
+    @Option(
+            names = "--sentinel-password-file",
+            order = 114,
+            paramLabel = "FILE",
+            scope = INHERIT,
+            description = "Holds their password. Or set HOLDFAST_SENTINEL_PASSWORD.")
+    @Nullable
+    Path sentinelPasswordFile;
+
     StoreOptions(Invocation invocation, Secrets secrets) {
         this.invocation = invocation;
         this.secrets = secrets;
@@ -144,15 +175,15 @@ final class StoreOptions {
     }
 
     Optional<String> namespace() {
-        return setting(namespace, "NAMESPACE", text -> text);
+        return setting(namespace, "NAMESPACE", StoreOptions::unpadded);
     }
 
     Optional<String> table() {
-        return setting(table, "TABLE", text -> text);
+        return setting(table, "TABLE", StoreOptions::unpadded);
     }
 
     Optional<String> prefix() {
-        return setting(prefix, "PREFIX", text -> text);
+        return setting(prefix, "PREFIX", StoreOptions::unpadded);
     }
 
     boolean forUpdate() {
@@ -168,11 +199,15 @@ final class StoreOptions {
     }
 
     Optional<String> password() {
-        Optional<String> password = setting(passwordFile, "PASSWORD_FILE", Path::of)
-                .map(StoreOptions::read)
-                .or(() -> Optional.ofNullable(invocation.variable("HOLDFAST_PASSWORD")));
-        password.ifPresent(secrets::add);
-        return password;
+        return password(passwordFile, "PASSWORD");
+    }
+
+    Optional<String> sentinelUser() {
+        return setting(sentinelUser, "SENTINEL_USER", text -> text);
+    }
+
+    Optional<String> sentinelPassword() {
+        return password(sentinelPasswordFile, "SENTINEL_PASSWORD");
     }
 
     Duration lease() {
@@ -190,15 +225,51 @@ final class StoreOptions {
                         .orElse("holdfast-" + ProcessHandle.current().pid()));
     }
 
-    @SuppressWarnings("UnusedException")
+    private Optional<String> password(@Nullable Path file, String name) {
+        Optional<String> password = setting(file, name + "_FILE", Path::of)
+                .map(StoreOptions::read)
+                .or(() -> Optional.ofNullable(invocation.variable("HOLDFAST_" + name)));
+        password.ifPresent(secrets::add);
+        return password;
+    }
+
     private <T> Optional<T> setting(@Nullable T given, String name, Function<String, T> parse) {
-        try {
-            return Optional.ofNullable(given)
-                    .or(() -> Optional.ofNullable(invocation.variable("HOLDFAST_" + name))
-                            .map(parse));
-        } catch (TypeConversionException | NumberFormatException | InvalidPathException e) {
-            throw Exit.badInput("Invalid value for HOLDFAST_" + name + ": " + e.getMessage());
+        return Optional.ofNullable(given)
+                .or(() -> variablesOf(name).stream()
+                        .flatMap(variable -> parsed("HOLDFAST_" + variable, parse).stream())
+                        .findFirst());
+    }
+
+    /** Spring reads a dash as an underscore or as nothing. Another store's settings do not count. */
+    private List<String> variablesOf(String name) {
+        List<String> variables = new ArrayList<>(List.of(name));
+        for (String property : STARTER_NAMES.getOrDefault(name, List.of())) {
+            int dot = property.indexOf('.');
+            if (dot < 0 || url().scheme().startsWith(property.substring(0, dot))) {
+                String variable = property.toUpperCase(Locale.ROOT).replace('.', '_');
+                variables.add(variable.replace("-", ""));
+                variables.add(variable.replace('-', '_'));
+            }
         }
+        return variables;
+    }
+
+    @SuppressWarnings("UnusedException")
+    private <T> Optional<T> parsed(String variable, Function<String, T> parse) {
+        try {
+            return Optional.ofNullable(invocation.variable(variable)).map(parse);
+        } catch (TypeConversionException | NumberFormatException | InvalidPathException e) {
+            throw Exit.badInput("Invalid value for " + variable + ": " + e.getMessage());
+        }
+    }
+
+    /** A file of variables with Windows line ends would otherwise name a place where no service locks. */
+    private static String unpadded(String text) {
+        if (!text.equals(text.strip())) {
+            throw new TypeConversionException(
+                    Text.quoted(text) + " starts or ends with white space. If that is meant, give it as an option");
+        }
+        return text;
     }
 
     private static boolean truth(String text) {
@@ -214,7 +285,9 @@ final class StoreOptions {
         try {
             return Files.readString(file).replaceAll("^\uFEFF|[\r\n]+\\z", "");
         } catch (IOException e) {
-            throw Exit.badInput("The password file cannot be read: " + e);
+            // Its name is not shown, since the password itself may have been given in its place.
+            throw Exit.badInput("The password file "
+                    + (e instanceof NoSuchFileException ? "does not exist" : "cannot be read, or is not UTF-8 text"));
         }
     }
 }

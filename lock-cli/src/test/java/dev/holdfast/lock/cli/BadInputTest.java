@@ -21,6 +21,13 @@ class BadInputTest extends EndToEnd {
             holdfast list --store REDIS://127.0.0.1:1/x                        | redis://host:6379/0
             holdfast list --table locks                                        | --table is for SQL
             HOLDFAST_LEASE=30 holdfast list                                    | HOLDFAST_LEASE
+            holdfast check redis://ops:123/hunter2@127.0.0.1                   | Unexpected argument
+            holdfast check ops:hunter2@127.0.0.1                               | Unexpected argument
+            holdfast list --password-file hunter2                              | does not exist
+            HOLDFAST_NAMESPACE=$(printf 'a\\r') holdfast run key -- touch started | HOLDFAST_NAMESPACE
+            HOLDFAST_PREFIX='a: ' holdfast run key -- touch started            | HOLDFAST_PREFIX
+            holdfast run key --tick 2999-01-01T00:00Z -- touch started         | in the future
+            holdfast list --sentinel-user ops                                  | --sentinel-user is for
             holdfast run key touch started                                     | Put -- between
             holdfast run -- touch started                                      | The key is missing
             holdfast run $(printf 'caf\\351') -- touch started                 | UTF-8

@@ -4,14 +4,20 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.google.gson.JsonObject;
 import dev.holdfast.lock.cli.Shell.Result;
+import dev.holdfast.lock.cli.Shell.Started;
 import dev.holdfast.lock.testkit.servers.Ports;
+import dev.holdfast.lock.testkit.servers.Programs;
 import dev.holdfast.lock.testkit.servers.RedisCluster;
 import dev.holdfast.lock.testkit.servers.RedisSentinel;
 import dev.holdfast.lock.testkit.servers.RedisServer;
+import io.lettuce.core.api.sync.RedisCommands;
 import java.nio.file.Path;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
 class OnRedisTest extends StoreCases {
+    private static final String TRUST = "JVM=-Djavax.net.ssl.trustStore=trust";
 
     @Test
     void checkNamesAnEvictingPolicyAndStillPasses() {
@@ -55,26 +61,15 @@ class OnRedisTest extends StoreCases {
 
     @Test
     void speaksTlsAndChecksTheCertificate() {
-        Path directory =
-                Path.of(shell.run("openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=redis"
-                                + " -addext subjectAltName=IP:127.0.0.1 -keyout key -out cert && '"
-                                + System.getProperty("java.home") + "/bin/keytool' -importcert -noprompt -file cert"
-                                + " -keystore trust -storetype jks -storepass unused && pwd")
-                        .out()
-                        .strip());
         int port = Ports.free();
-        try (RedisServer tls = RedisServer.start(
-                "tls-port " + port,
-                "tls-auth-clients no",
-                "tls-cert-file " + directory.resolve("cert"),
-                "tls-key-file " + directory.resolve("key"))) {
+        try (RedisServer tls = RedisServer.start(tlsSettings(certify(), port))) {
             String run = "holdfast run key --store rediss://127.0.0.1:" + port + " -- echo ran";
 
             Result untrusted = shell.run(run);
             assertThat(untrusted.status()).isEqualTo(69);
             assertThat(untrusted.err()).contains("certif");
             assertThat(tls.info("db0")).isEmpty();
-            assertThat(shell.run("JVM=-Djavax.net.ssl.trustStore=trust " + run)).isEqualTo(new Result(0, "ran\n", ""));
+            assertThat(shell.run(TRUST + " " + run)).isEqualTo(new Result(0, "ran\n", ""));
         }
     }
 
@@ -90,5 +85,86 @@ class OnRedisTest extends StoreCases {
             assertThat(wrong.status()).isEqualTo(69);
             assertThat(wrong.err()).hasLineCount(1).contains("WRONGPASS").doesNotContain("hunter2");
         }
+    }
+
+    @Test
+    void logsInToSentinelsOverTls() {
+        Path directory = certify();
+        int port = Ports.free();
+        int sentinelPort = Ports.free();
+        try (RedisServer primary = RedisServer.start(tlsSettings(directory, port, "user app on >first ~* &* +@all"))) {
+            String[] settings = tlsSettings(
+                    directory,
+                    sentinelPort,
+                    "port 0",
+                    "bind 127.0.0.1",
+                    "tls-replication yes",
+                    "user default off",
+                    "user watcher on >second &* +@all",
+                    "sentinel monitor main 127.0.0.1 " + port + " 1");
+            Started sentinel = shell.start("echo '" + String.join("\n", settings) + "' >sentinel.conf; exec '"
+                    + Programs.find("redis-server", "redis-server", "valkey-server") + "' sentinel.conf --sentinel");
+            Shell.until(() -> Shell.text(sentinel.out()).contains("+monitor"));
+            String run =
+                    TRUST + " holdfast run key --sentinel-user watcher --store rediss-sentinel://app:first@127.0.0.1:"
+                            + sentinelPort + "#main -- echo ran";
+
+            Result wrong = shell.run("HOLDFAST_SENTINEL_PASSWORD=hunter2 " + run);
+            assertThat(wrong.status()).isEqualTo(69);
+            assertThat(wrong.err()).contains("WRONGPASS").doesNotContain("hunter2");
+            assertThat(shell.run("echo second >password; HOLDFAST_SENTINEL_PASSWORD_FILE=password " + run))
+                    .isEqualTo(new Result(0, "ran\n", ""));
+            assertThat(primary.info("db0")).isNotEmpty();
+        }
+    }
+
+    @Test
+    void logsInToAClusterOverTls() {
+        int port = Ports.free();
+        try (RedisServer node = RedisServer.start(tlsSettings(
+                certify(),
+                port,
+                "user app on >first ~* &* +@all",
+                "cluster-enabled yes",
+                "tls-cluster yes",
+                "cluster-announce-ip 127.0.0.1",
+                "cluster-port " + Ports.free()))) {
+            node.call(redis -> redis.clusterAddSlots(IntStream.range(0, 16_384).toArray()));
+            Shell.until(() -> node.call(RedisCommands::clusterInfo).contains("cluster_state:ok"));
+
+            assertThat(shell.run(TRUST + " holdfast run key --store rediss-cluster://app:first@127.0.0.1:" + port
+                            + " -- echo ran"))
+                    .isEqualTo(new Result(0, "ran\n", ""));
+        }
+    }
+
+    @Test
+    void readsTheVariablesOfASpringService() {
+        Result show = shell.run("export HOLDFAST_REDIS_KEYPREFIX=own: HOLDFAST_JDBC_TABLE=unused; holdfast show key;"
+                + " HOLDFAST_PREFIX=first: holdfast show key");
+
+        assertThat(show.out()).as(show.err()).containsSubsequence("keys own:", "keys first:");
+    }
+
+    /** Makes a certificate for loopback, and returns its directory. */
+    private Path certify() {
+        return Path.of(shell.run("openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=redis"
+                        + " -addext subjectAltName=IP:127.0.0.1 -keyout key -out cert && '"
+                        + System.getProperty("java.home") + "/bin/keytool' -importcert -noprompt -file cert"
+                        + " -keystore trust -storetype jks -storepass unused && pwd")
+                .out()
+                .strip());
+    }
+
+    private static String[] tlsSettings(Path directory, int port, String... more) {
+        return Stream.concat(
+                        Stream.of(
+                                "tls-port " + port,
+                                "tls-auth-clients no",
+                                "tls-cert-file " + directory.resolve("cert"),
+                                "tls-ca-cert-file " + directory.resolve("cert"),
+                                "tls-key-file " + directory.resolve("key")),
+                        Stream.of(more))
+                .toArray(String[]::new);
     }
 }
