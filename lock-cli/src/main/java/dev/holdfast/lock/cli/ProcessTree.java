@@ -37,7 +37,9 @@ final class ProcessTree {
     }
 
     synchronized void add(ProcessHandle process) {
-        members.add(process);
+        if (members.add(process)) {
+            members.removeIf(member -> !member.isAlive());
+        }
     }
 
     /**

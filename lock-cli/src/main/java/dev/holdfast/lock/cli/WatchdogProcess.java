@@ -6,8 +6,6 @@ import java.io.BufferedReader;
 import java.io.IOException;
 import java.io.InputStreamReader;
 import java.time.Duration;
-import java.util.HashSet;
-import java.util.Set;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.TimeUnit;
@@ -37,22 +35,21 @@ final class WatchdogProcess {
             return;
         }
         String[] terms = first.split(" ", -1);
+        // This loads the classes that end the command, since an upgrade may overwrite the jar before they are needed.
+        ProcessTree tree = new ProcessTree(terms[0]);
+        Proc.isRunning(ProcessHandle.current());
         System.out.write(ARMED);
         System.out.flush();
 
-        Set<ProcessHandle> members = new HashSet<>();
         String line = "";
         while (line != null && !line.equals(ENDED)) {
             if (line.equals(DISMISSED)) {
                 return;
             } else if (!line.isEmpty()) {
-                members.removeIf(member -> !member.isAlive());
-                ProcessHandle.of(Long.parseLong(line)).ifPresent(members::add);
+                ProcessHandle.of(Long.parseLong(line)).ifPresent(tree::add);
             }
             line = input.poll(Long.parseLong(terms[1]), TimeUnit.MILLISECONDS);
         }
-        ProcessTree tree = new ProcessTree(terms[0]);
-        members.forEach(tree::add);
         tree.terminate();
         tree.killAfter(Duration.ofMillis(Long.parseLong(terms[2])));
         if (line != null) {

@@ -8,6 +8,7 @@ import dev.holdfast.lock.cli.Shell.Result;
 import dev.holdfast.lock.cli.Shell.Started;
 import dev.holdfast.lock.testkit.FaultRelay;
 import java.io.IOException;
+import java.nio.file.Path;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 
@@ -98,6 +99,22 @@ class SignalsTest extends EndToEnd {
         assertThat(script.result().status()).isEqualTo(70);
         assertThat(script.result().err()).contains("watchdog");
         assertThat(tree).noneMatch(Proc::isRunning);
+    }
+
+    @Test
+    void watchdogOutlivesAnUpgradeOfItsJar() {
+        Started script =
+                shell.start("cp '%s' own.jar; exec '%s/bin/java' -XX:TieredStopAtLevel=1 -jar own.jar run key -- %s"
+                        .formatted(
+                                Path.of("target/holdfast.jar").toAbsolutePath(),
+                                System.getProperty("java.home"),
+                                STUBBORN_TREE));
+        List<ProcessHandle> tree = shell.awaitProcesses("pids");
+
+        shell.run("echo newer >own.jar");
+        script.process().destroyForcibly();
+
+        Shell.until(() -> tree.stream().noneMatch(Proc::isRunning));
     }
 
     private static void type(Started terminal, String keys) throws IOException {
