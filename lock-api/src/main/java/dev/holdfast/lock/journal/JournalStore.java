@@ -42,8 +42,8 @@ public final class JournalStore implements LockStore {
     /** Lets one writer at a time wait as long as a call's own store timeout. */
     final Semaphore longWait = new Semaphore(1);
 
-    /** The claims that a renewal has found gone. */
-    private final Set<Claim> expired = Collections.synchronizedSet(Collections.newSetFromMap(new WeakHashMap<>()));
+    /** The claims that were told to wait or found gone, so that their joins are no longer on the way. */
+    private final Set<Claim> arrived = Collections.synchronizedSet(Collections.newSetFromMap(new WeakHashMap<>()));
 
     /** Starts the workers. */
     public JournalStore(Journal journal, Runner runner, StoreSettings settings) {
@@ -90,7 +90,9 @@ public final class JournalStore implements LockStore {
 
     @Override
     public CompletableFuture<Standing> join(Claim claim) {
-        return send(joining(claim), Standing.class);
+        Request join = joining(claim);
+        outbox.add(List.of(join));
+        return standing(join);
     }
 
     @Override
@@ -99,9 +101,7 @@ public final class JournalStore implements LockStore {
                 .map(claim -> new Request(Request.Kind.RENEW, claim.key(), RowFormat.renew(claim, settings), claim))
                 .toList();
         outbox.add(requests);
-        return requests.stream()
-                .map(request -> request.answer.thenApply(answer -> renewed(request, (Standing) answer)))
-                .toList();
+        return requests.stream().map(this::standing).toList();
     }
 
     @Override
@@ -114,7 +114,7 @@ public final class JournalStore implements LockStore {
         Request leave = leaving(leaving, true);
         Request join = joining(joining);
         outbox.add(List.of(leave, join));
-        return new Rejoin(leave.answer.thenApply(Boolean.class::cast), join.answer.thenApply(Standing.class::cast));
+        return new Rejoin(leave.answer.thenApply(Boolean.class::cast), standing(join));
     }
 
     @Override
@@ -185,19 +185,21 @@ public final class JournalStore implements LockStore {
         return new Request(Request.Kind.JOIN, claim.key(), RowFormat.join(claim, settings), claim);
     }
 
-    private Standing renewed(Request request, Standing standing) {
-        if (standing instanceof Standing.Gone) {
-            expired.add(Objects.requireNonNull(request.claim));
-        }
-        return standing;
+    private CompletableFuture<Standing> standing(Request request) {
+        return request.answer.thenApply(answer -> {
+            if (answer instanceof Standing.Waiting || answer instanceof Standing.Gone) {
+                arrived.add(Objects.requireNonNull(request.claim));
+            }
+            return (Standing) answer;
+        });
     }
 
     /**
-     * An unused claim that is not found leaves a tombstone, against a join that is still on its way. An expired one needs
+     * An unused claim that is not found leaves a tombstone, against a join that is still on its way. One that has arrived needs
      * none, and those of an overloaded crowd would swell the row until it never caught up. So it leaves as if it was used.
      */
     private Request leaving(Claim claim, boolean used) {
-        boolean asUsed = used || (expired.contains(claim) && claim.minimumHold().isZero());
+        boolean asUsed = used || (arrived.contains(claim) && claim.minimumHold().isZero());
         return new Request(Request.Kind.LEAVE, claim.key(), RowFormat.leave(claim, asUsed), claim);
     }
 

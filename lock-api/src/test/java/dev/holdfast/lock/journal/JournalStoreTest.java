@@ -15,7 +15,7 @@ class JournalStoreTest {
     private String rowText = "";
 
     @Test
-    void repeatedLeaveOfAnExpiredClaimLeavesNoTombstone() {
+    void repeatedLeaveOfAClaimThatExpiredOrWaitedLeavesNoTombstone() {
         Journal journal = (Journal) Proxy.newProxyInstance(
                 getClass().getClassLoader(),
                 new Class<?>[] {Journal.class},
@@ -24,17 +24,29 @@ class JournalStoreTest {
                         append(((Journal.Write) arguments[0]).appends().get(0));
                     case "hasCheapWrites" -> false;
                     case "wakeUps" -> Optional.empty();
+                    case "changed" -> List.of();
                     default -> null;
                 });
-        Claim claim = new Waiter("c.1", "k", LockMode.EXCLUSIVE, 1, Owner.parse("o"), true, Duration.ZERO);
+        Claim expired = claim("c.1");
+        Claim waiting = claim("c.3");
         Duration lease = Duration.ofSeconds(3);
         try (LockStore store = JournalStore.openUntried(
                 journal, new Threads("test"), new StoreSettings("", "c", lease, lease, lease, false))) {
-            assertThat(store.renew(List.of(claim)).get(0).join()).isInstanceOf(Standing.Gone.class);
-            store.leave(claim, false).join();
-            store.leave(claim, false).join(); // as a Departure does when the answer takes a store timeout
+            assertThat(store.renew(List.of(expired)).get(0).join()).isInstanceOf(Standing.Gone.class);
+            assertThat(store.join(claim("c.2")).join()).isInstanceOf(Standing.Granted.class);
+            assertThat(store.join(waiting).join()).isInstanceOf(Standing.Waiting.class);
+            for (Claim claim : List.of(expired, waiting, claim("never.joined"))) {
+                store.leave(claim, false).join();
+                store.leave(claim, false).join(); // as a Departure does when the answer takes a store timeout
+            }
         }
-        assertThat(Replay.of(row("id")).snapshot().claims()).doesNotContain("\nX ");
+        assertThat(Replay.of(row("id")).snapshot().claims())
+                .doesNotContain("\nX c.")
+                .contains("\nX never.joined");
+    }
+
+    private static Claim claim(String id) {
+        return new Waiter(id, "k", LockMode.EXCLUSIVE, 1, Owner.parse("o"), true, Duration.ZERO);
     }
 
     private synchronized List<Journal.Row> append(Journal.Append append) {
