@@ -31,7 +31,7 @@ final class Call extends TimerQueue.Item {
     /** The name of the thread that asked. */
     final String thread;
 
-    final List<StackWalker.StackFrame> site;
+    List<StackWalker.StackFrame> site = List.of();
 
     /** Set, together with that of its ownership, when the caller gets a throw in place of the outcome. */
     volatile boolean abandoned;
@@ -78,11 +78,19 @@ final class Call extends TimerQueue.Item {
         this.caller = blocking ? current : null;
         this.reentrant = blocking && request.isReentrant() ? current : null;
         this.start = engine.now();
-        this.site = engine.environment.callSite();
         this.timeoutAt = start + timeout;
         this.storeTimeout = engine.storeTimeout(request);
         this.bound = start + Math.max(timeout, storeTimeout);
         this.ahead = request.keys().size() > 1 ? new Lookahead(engine, this, start) : null;
+    }
+
+    /** Is called on the caller's thread. A blocking call does so once it has begun, while its request is on the way. */
+    void noteSite() {
+        site = engine.environment.callSite();
+        Ownership made = ownership;
+        if (made != null) {
+            made.site = site;
+        }
     }
 
     void driveWith(Runnable asynchronous) {

@@ -108,6 +108,7 @@ public final class LockEngine implements DistributedLock {
     /** Begins an asynchronous call. It lasts until {@code result} is done and {@code receiver} has then returned true. */
     private void begin(Call call, CompletableFuture<LockHandle> result, BooleanSupplier receiver) {
         Runnable drive = () -> drive(call, result, receiver);
+        call.noteSite();
         call.driveWith(drive);
         result.whenComplete((handle, failure) -> engine.guard.survive(drive));
         if (engine.guard.get(call::begin)) {
@@ -123,6 +124,7 @@ public final class LockEngine implements DistributedLock {
                     throw new InterruptedException();
                 }
                 boolean decided = engine.guard.get(call::begin);
+                call.noteSite();
                 while (!decided) {
                     engine.environment.await(call.signal(), call.wakeAt());
                     decided = engine.guard.get(call::poll);

@@ -25,11 +25,12 @@ final class Ownership {
     /** True until a call has made it its outcome, and again if a throw keeps it from its caller or ends its release. */
     volatile boolean abandoned = true;
 
+    volatile List<StackWalker.StackFrame> site;
+
     private final EngineState engine;
     private final WeakReference<Handle> handle;
     private final LockRequest request;
     private final String thread;
-    private final List<StackWalker.StackFrame> site;
     private final long waited;
     private final long since;
 
