@@ -9,7 +9,6 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
-import java.util.function.Function;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import org.slf4j.Logger;
@@ -37,7 +36,6 @@ final class Router {
     final long lookUpPeriod;
 
     private final Map<String, Primary> primaries = new ConcurrentHashMap<>();
-    private final Function<String, Primary> newPrimary = address -> new Primary(address, this);
     private final Attempts refreshing;
     private final AtomicInteger epoch = new AtomicInteger();
     private volatile int epochInWhichSlotsMix = -1;
@@ -208,7 +206,7 @@ final class Router {
     }
 
     private Primary primaryAt(String address) {
-        Primary primary = primaries.computeIfAbsent(address, newPrimary);
+        Primary primary = primaries.computeIfAbsent(address, at -> new Primary(at, this));
         if (closed) {
             primary.close();
         }
