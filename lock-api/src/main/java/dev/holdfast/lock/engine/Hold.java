@@ -69,7 +69,7 @@ final class Hold extends TimerQueue.Item {
 
     /** May be called without the guard, where false is not final until {@link #checkTime} has run under it. */
     boolean isLive(long now) {
-        return loss == null && claim.isWithinDeadline(now) && !(limited && now - limitAt >= 0);
+        return loss == null && claim.isLive(now) && !(limited && now - limitAt >= 0);
     }
 
     /** Returns whether it may be handed out. */

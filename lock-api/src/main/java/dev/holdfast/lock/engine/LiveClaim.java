@@ -15,6 +15,7 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeoutException;
+import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -51,6 +52,7 @@ final class LiveClaim extends TimerQueue.Item implements Claim {
     private final Deadline deadline;
     private final @Nullable Duration storeTimeout;
     private volatile String thread;
+    private volatile BooleanSupplier dropped = () -> false;
 
     private Stage stage = Stage.JOINING;
     /** The highest token that the store has offered. It is the grant's once the stage is GRANTED. */
@@ -142,6 +144,11 @@ final class LiveClaim extends TimerQueue.Item implements Claim {
     }
 
     @Override
+    public void endsWhen(BooleanSupplier dropped) {
+        this.dropped = dropped;
+    }
+
+    @Override
     public void recheck() {
         engine.guard.survive(() -> engine.guard.run(() -> renewNow(engine.now())));
     }
@@ -154,14 +161,18 @@ final class LiveClaim extends TimerQueue.Item implements Claim {
         }
     }
 
-    /** May be called without the guard. */
     boolean isWithinDeadline(long now) {
         return deadline.isAhead(now);
     }
 
+    /** May be called without the guard. */
+    boolean isLive(long now) {
+        return isWithinDeadline(now) && !dropped.getAsBoolean();
+    }
+
     /** Returns whether enough of the lease is left to hand the grant out. */
     boolean isFresh(long now) {
-        return deadline.hasHalfLeft(now);
+        return deadline.hasHalfLeft(now) && !dropped.getAsBoolean();
     }
 
     /** Names the thread that now has the grant. A later renewal tells the store, if the hold lasts. */
@@ -190,12 +201,12 @@ final class LiveClaim extends TimerQueue.Item implements Claim {
         engine.claims.remove(this);
     }
 
-    /** Loses a granted claim whose deadline has passed, and returns whether it did. */
+    /** Loses a granted claim whose deadline has passed or that was dropped, and returns whether it did. */
     boolean expire(long now) {
-        if (stage != Stage.GRANTED || isWithinDeadline(now)) {
+        if (stage != Stage.GRANTED || isLive(now)) {
             return false;
         }
-        grant.lose(false);
+        grant.lose(isWithinDeadline(now));
         return true;
     }
 

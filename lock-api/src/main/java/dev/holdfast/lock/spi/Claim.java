@@ -4,6 +4,7 @@ import dev.holdfast.lock.LockMode;
 import dev.holdfast.lock.Owner;
 import java.time.Duration;
 import java.util.Optional;
+import java.util.function.BooleanSupplier;
 
 /**
  * One place in a key's line. The engine makes it; a store reads it, and calls it to end a wait early.
@@ -62,6 +63,14 @@ public interface Claim {
     default void handedOver(long token, Duration lease) {
         handedOver(token);
     }
+
+    /**
+     * Is for a store whose claims can be dropped early by something in this JVM, such as a connection that the application
+     * closes. The claim is lost once {@code dropped} is true, which is asked whenever a holder checks its hold.
+     *
+     * @param dropped turns true before the store can drop the claim, and stays so. It never blocks or throws
+     */
+    default void endsWhen(BooleanSupplier dropped) {}
 
     /** Asks the engine to {@linkplain LockStore#renew renew} this claim now, because its standing may have changed. */
     void recheck();

@@ -78,6 +78,7 @@ final class ZooKeeperStore implements LockStore {
             CompletableFuture<Standing> answer = watchdog.expect();
             ClaimNode node = new ClaimNode(claim, session, layout, answer);
             node.keep(waitingLease);
+            claim.endsWhen(() -> connection.liveSession() != session);
             executor.run(() -> joins.begin(node), failure -> node.joinFailed(executor, failure));
             return answer;
         });

@@ -8,12 +8,18 @@ import static dev.holdfast.lock.zookeeper.Clients.until;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.holdfast.lock.DistributedLock;
 import dev.holdfast.lock.LockHandle;
+import dev.holdfast.lock.spi.LockBackend;
 import dev.holdfast.lock.spi.LockStore;
 import dev.holdfast.lock.spi.RefusedException;
 import dev.holdfast.lock.spi.Standing;
 import dev.holdfast.lock.testkit.FaultRelay;
+import java.lang.reflect.InvocationHandler;
+import java.lang.reflect.Proxy;
 import java.time.Duration;
+import java.util.Collections;
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import org.apache.curator.ensemble.fixed.FixedEnsembleProvider;
 import org.apache.curator.framework.CuratorFramework;
@@ -76,17 +82,27 @@ class HandleTest extends SideBySide {
         assertThat(get(overlapped)).isFalse();
     }
 
-    /** The server frees the key at once then, so the next holder can come before the old one is told. */
     @Test
-    void holderIsToldWhenCuratorClosesALiveSession() throws Exception {
+    void holdIsLostBeforeCuratorClosesALiveSession() throws Exception {
         CuratorFramework client = clients.curator(PORT, builder -> builder);
-        LockHandle hold = holdOn(client);
-        CompletableFuture<Boolean> next = overlapWith(hold);
+        LockHandle hold = unrenewedHoldOn(client);
+        CompletableFuture<Boolean> overlapped = overlapWith(hold);
 
         client.getZookeeperClient().reset();
 
-        until(() -> next.isDone() && !hold.isHeld());
-        assertThat(next).isCompleted();
+        assertThat(get(overlapped)).isFalse();
+        assertThat(get(hold.whenLost())).hasMessageContaining("the store no longer has it");
+    }
+
+    @Test
+    void holdIsLostBeforeTheClientBehindANamespaceViewIsClosed() {
+        CuratorFramework client = clients.curator(PORT, builder -> builder);
+        LockHandle hold = unrenewedHoldOn(client.usingNamespace(null));
+        CompletableFuture<Boolean> overlapped = overlapWith(hold);
+
+        client.close();
+
+        assertThat(get(overlapped)).isFalse();
     }
 
     @Test
@@ -108,6 +124,24 @@ class HandleTest extends SideBySide {
     private LockHandle holdOn(CuratorFramework client) {
         return clients.lock(ZooKeeperBackend.builder(client), builder -> builder.storeTimeout(Duration.ofSeconds(1)))
                 .acquire(KEY, WAIT);
+    }
+
+    /** No renewal tells this holder of its loss, as when the lock's threads are late. */
+    private LockHandle unrenewedHoldOn(CuratorFramework client) {
+        LockBackend backend =
+                ZooKeeperBackend.builder(client).basePath(clients.base).build();
+        return clients.closeLater(DistributedLock.builder(settings -> withoutRenewals(backend.open(settings)))
+                        .storeTimeout(Duration.ofSeconds(1))
+                        .build())
+                .acquire(KEY, WAIT);
+    }
+
+    private static LockStore withoutRenewals(LockStore store) {
+        InvocationHandler calls = (proxy, method, arguments) -> method.getName().equals("renew")
+                ? Collections.nCopies(((List<?>) arguments[0]).size(), new CompletableFuture<Standing>())
+                : method.invoke(store, arguments);
+        return (LockStore)
+                Proxy.newProxyInstance(LockStore.class.getClassLoader(), new Class<?>[] {LockStore.class}, calls);
     }
 
     private CompletableFuture<Boolean> overlapWith(LockHandle hold) {
