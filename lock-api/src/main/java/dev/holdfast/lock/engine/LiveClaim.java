@@ -311,6 +311,10 @@ final class LiveClaim extends TimerQueue.Item implements Claim {
             if (token > lastToken && isFresh(now)) {
                 accept(now);
             } else if (latest) {
+                if (!deadline.hasHalfLeft(now)) {
+                    queue.renewalFailed(new TimeoutException("a grant took " + Words.ofNanos(now - sentAt)
+                            + " to arrive, which left under half of its lease"));
+                }
                 askAt(now, now);
             }
         } else if (standing instanceof Standing.Waiting waiting) {

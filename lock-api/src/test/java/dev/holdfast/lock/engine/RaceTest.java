@@ -62,6 +62,17 @@ class RaceTest {
     }
 
     @Test
+    void callSaysThatGrantsCameTooLateForTheLease() {
+        CompletableFuture<LockHandle> call = lock.acquireAsync(KEY, Duration.ZERO);
+
+        store.pause(Duration.ofMillis(1_450));
+        store.answer(new Standing.Granted(100, LEASE));
+        store.pause(Duration.ofMinutes(1));
+
+        assertThatThrownBy(() -> call.getNow(null)).hasMessageContaining("under half of its lease");
+    }
+
+    @Test
     void leaseOfAnEarlierGrantDoesNotCountForALaterOne() {
         CompletableFuture<LockHandle> call =
                 DistributedLock.builder(store).build().acquireAsync(KEY, WAIT);
