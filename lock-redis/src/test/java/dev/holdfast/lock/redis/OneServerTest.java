@@ -110,7 +110,7 @@ class OneServerTest {
                 .build());
         long token = lock.acquire("account:42", WAIT).fencingToken();
         String hold = redis.call(commands -> commands.get("holdfast:{1da}:hold:pay+ments:account:42"));
-        assertThat(hold).matches("1 \\w+\\.\\w+ x 1 " + token + " \\d{13} \\d{13} 0 trade@.*/.+");
+        assertThat(hold).matches("1 \\w+\\.\\w+\\+27000 x 1 " + token + " \\d{13} \\d{13} 0 trade@.*/.+");
     }
 
     @Test
