@@ -37,7 +37,7 @@ enum Store {
     }
 
     List<Contender> contenders(Workload workload) {
-        boolean runs = this == REDIS_REPLICA || this == ZOOKEEPER_ENSEMBLE
+        boolean runs = (this == REDIS_REPLICA || this == ZOOKEEPER_ENSEMBLE)
                 ? Workload.PLAIN.contains(workload)
                 : hasJournal() || !(workload.hasSlowDisk() || workload == Workload.THRONG);
         List<Contender> all = switch (this) {
