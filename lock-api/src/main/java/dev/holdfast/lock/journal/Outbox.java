@@ -205,6 +205,22 @@ final class Outbox {
         }
     }
 
+    /** Returns whether a write of the key is on its way, or is about to be. */
+    boolean isSending(String key) {
+        mutex.lock();
+        try {
+            for (Hand hand : hands) {
+                Parcel parcel = hand.parcels.get(key);
+                if (parcel != null && !parcel.answered) {
+                    return true;
+                }
+            }
+            return unsent.containsKey(key) || aside.containsKey(key);
+        } finally {
+            mutex.unlock();
+        }
+    }
+
     @GuardedBy("mutex")
     private boolean isTaken(String key) {
         for (Hand hand : hands) {

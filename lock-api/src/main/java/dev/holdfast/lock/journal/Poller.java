@@ -29,7 +29,7 @@ final class Poller {
         if (rest <= 0 && due.isEmpty()) {
             rest = store.watches.nanosUntilDue();
             List<Claim> renewing = new ArrayList<>(0);
-            due = rest <= 0 ? store.watches.takeDue(renewing) : due;
+            due = rest <= 0 ? store.watches.takeDue(store.outbox::isSending, renewing) : due;
             renewing.forEach(Claim::recheck);
         }
         if (rest > 0 || due.isEmpty()) {

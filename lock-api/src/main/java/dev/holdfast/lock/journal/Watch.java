@@ -14,10 +14,8 @@ import java.util.Map;
  * near the front, and a store that slows down is asked less.
  */
 final class Watch {
-    private static final long LEAST_PER_TURN = 1_000_000;
-    private static final long FIRST_PER_TURN = 4_000_000;
+    static final double F = Double.parseDouble(System.getProperty("f", "0.9"));
     private static final long MOST_PER_TURN = 10_000_000;
-    private static final long SLOWEST_PACE = 100_000_000;
     private static final long LONGEST_SLEEP = 1_000_000_000;
     private static final long STILL = 50_000_000;
     private static final int NEAR_TURNS = 2;
@@ -35,7 +33,7 @@ final class Watch {
     /** How many turns of other waiters come before its first claim. */
     private double turnsAhead;
 
-    private long perTurn = FIRST_PER_TURN;
+    private final Pace pace = new Pace();
     private long movedAt;
     private int renewals;
 
@@ -63,6 +61,7 @@ final class Watch {
             }
         }
         crowded = before != null;
+        pace.saw(line.takeHandedOver(), lastToken);
         moveTo(Math.max(0, first), line.lastToken(), now);
         claims.keySet().removeAll(unseen.keySet());
         return List.copyOf(unseen.values());
@@ -80,7 +79,7 @@ final class Watch {
      * others see, so only half of that is believed, unless a mere {@code handOver} takes longer.
      */
     long sleep(long handOver) {
-        double turn = Math.min(0.9 * perTurn, (double) Math.max(Math.min(MOST_PER_TURN, perTurn / 2), handOver));
+        double turn = Math.min(F * pace.quickTurn(), (double) Math.max(MOST_PER_TURN, handOver));
         return Math.min(LONGEST_SLEEP, (long) (turnsAhead * turn));
     }
 
@@ -98,18 +97,12 @@ final class Watch {
 
     /** Returns whether to ask by a renewal, since the line moves in a few writes' time and is about to reach a claim. */
     boolean triesRenewal(long write, long now) {
-        boolean tries = turnsAhead <= NEAR_TURNS && perTurn < 4 * write && !isStill(now);
+        boolean tries = turnsAhead <= NEAR_TURNS && pace.quickTurn() < 4 * write && !isStill(now);
         return tries && renewals++ < RENEWALS_FOR_A_TURN;
     }
 
     private void moveTo(double turns, long token, long now) {
-        double moved = turnsAhead - turns;
-        if (moved > 0) {
-            double pace = Math.max(LEAST_PER_TURN, Math.min(SLOWEST_PACE, stillFor(now) / moved));
-            // A slower pace is believed less readily, since it may only show that another waiter slept too long.
-            perTurn += (long) ((pace - perTurn) * moved / (moved + (pace > perTurn ? 8 : 2)));
-        }
-        if (moved != 0 || token != lastToken) {
+        if (turns != turnsAhead || token != lastToken) {
             movedAt = now;
             renewals = 0;
         }

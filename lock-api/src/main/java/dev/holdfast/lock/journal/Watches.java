@@ -21,6 +21,7 @@ import java.util.function.Predicate;
  */
 final class Watches {
     private static final long MOST_FOR_STILLNESS = 100_000_000;
+    private static final long AFTER_A_WRITE = 10_000_000;
     private static final long WHILE_SUBSCRIBED = 250_000_000;
     /** How long a key's pace is remembered for the client's next claim. */
     private static final long MEMORY = 1_000_000_000;
@@ -178,7 +179,7 @@ final class Watches {
      * Returns the keys that are due, with those that nearly are. A read that finds a grant needs a write to confirm it, so
      * where writes cost little more, a claim that is about to be granted is put in {@code renewing} instead.
      */
-    List<Due> takeDue(List<Claim> renewing) {
+    List<Due> takeDue(Predicate<String> isBeingWritten, List<Claim> renewing) {
         mutex.lock();
         try {
             long now = runner.nanoTime();
@@ -188,6 +189,8 @@ final class Watches {
                 long dueAt = watch.dueAt;
                 if (watch.claims.isEmpty() || dueAt - now > (plan(watch, now) - now) / 2) {
                     watch.dueAt = dueAt;
+                } else if (isBeingWritten.test(key)) {
+                    watch.dueAt = now + Math.max(4 * write, AFTER_A_WRITE); // its answer plans again
                 } else if (watch.claims.size() == 1 && write < 2 * read && watch.triesRenewal(write, now)) {
                     renewing.addAll(watch.claims.values());
                     watch.dueAt = now + 4 * write; // its answer plans again

@@ -30,7 +30,7 @@ class WatchesTest {
                 watches.saw("k" + i, 1, new Line(List.of(), 0));
             }
             now += 500_000_000;
-            watches.takeDue(new ArrayList<>());
+            watches.takeDue(key -> false, new ArrayList<>());
         }
         watches.add(stub(Claim.class, "w"), row);
         Line.Entry next = new Line.Entry("w", LockMode.EXCLUSIVE, 1, Owner.parse("o"), 0, 1, 0, 0);
