@@ -177,13 +177,10 @@ abstract sealed class Dialect permits PostgresDialect, MySqlDialect, H2Dialect {
     /**
      * Adds to the journals of some rows in one atomic statement, as {@link Journal.Append} describes.
      *
-     * @param appends in the order of their ids, so that two statements cannot deadlock
-     * @param durable false if a crash of the database may lose the write
-     * @param waitMillis how long to wait for a row, which the database may round
+     * @param write the database may round its wait for a row
      * @return the rows as they were after it, or later. If an id comes twice, the last counts
      */
-    abstract List<Journal.Row> append(
-            Connection connection, List<Journal.Append> appends, boolean durable, long waitMillis) throws SQLException;
+    abstract List<Journal.Row> append(Connection connection, Journal.Write write) throws SQLException;
 
     /**
      * Runs a statement that writes one key's row as durably as {@link #append} does, and returns its count.

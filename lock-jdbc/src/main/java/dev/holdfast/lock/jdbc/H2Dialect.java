@@ -161,10 +161,10 @@ final class H2Dialect extends Dialect {
 
     /** A lone row is waited for as the session says, which is two seconds by default. */
     @Override
-    List<Journal.Row> append(Connection connection, List<Journal.Append> appends, boolean durable, long waitMillis)
-            throws SQLException {
+    List<Journal.Row> append(Connection connection, Journal.Write write) throws SQLException {
+        List<Journal.Append> appends = write.appends();
         String sql = APPEND.formatted(ROW_COLUMNS, table, Sql.repeat(ROW, ", ", appends.size()), now());
-        Undo wait = appends.size() == 1 ? () -> {} : waitAtMost(connection, waitMillis);
+        Undo wait = appends.size() == 1 ? () -> {} : waitAtMost(connection, write.rowWait().toMillis());
         try (wait) {
             return Sql.query(connection, sql, Dialect::row, values(appends));
         }

@@ -33,7 +33,7 @@ sealed class MySqlDialect extends Dialect permits MariaDbDialect {
     private static final Set<Integer> READ_ONLY = Set.of(1290, 1792, 1836);
 
     private static final String NOW = "TIMESTAMPDIFF(MICROSECOND, '1970-01-01 00:00:00', UTC_TIMESTAMP(6))";
-    private static final String ROW = "(?, ?, ?, %s, %1$s + ?, ?, ?, CONCAT(?, %1$s))".formatted(NOW);
+    private static final String AFTER_ID = ", ?, ?, %s, %1$s + ?, ?, ?, CONCAT(?, %1$s))".formatted(NOW);
 
     /** An assignment sees those before it, so none of these reads a column that has been assigned. */
     private static final String ON_DUPLICATE = """
@@ -166,8 +166,7 @@ sealed class MySqlDialect extends Dialect permits MariaDbDialect {
         return (product.setting("sql_mode").contains("empty_string_is_null")
                         ? "Take EMPTY_STRING_IS_NULL out of sql_mode for the lock's connections. "
                         : "")
-                + (product.setting("log_bin").equals("on")
-                                && product.setting("binlog_format").equals("statement")
+                + (logsStatements()
                         ? "FOR UPDATE needs binlog_format ROW or MIXED. "
                         : "")
                 + (product.setting("completion_type").matches("chain|release")
@@ -186,9 +185,13 @@ sealed class MySqlDialect extends Dialect permits MariaDbDialect {
                 : null;
     }
 
-    private boolean isGalera() {
+    final boolean isGalera() {
         return product.setting("wsrep_on").equals("on")
                 && !product.setting("wsrep_provider").equals("none");
+    }
+
+    final boolean logsStatements() {
+        return product.setting("log_bin").equals("on") && product.setting("binlog_format").equals("statement");
     }
 
     final boolean streams() {
@@ -206,17 +209,17 @@ sealed class MySqlDialect extends Dialect permits MariaDbDialect {
      * than this write, and not for a newer one in which the write has been folded.
      */
     @Override
-    List<Journal.Row> append(Connection connection, List<Journal.Append> appends, boolean durable, long waitMillis)
-            throws SQLException {
+    List<Journal.Row> append(Connection connection, Journal.Write write) throws SQLException {
+        List<Journal.Append> appends = write.appends();
         Object[] ids = appends.stream().map(append -> append.key().id()).toArray();
         String select = "SELECT " + columns() + ", " + NOW + " FROM " + table + " WHERE " + among(appends) + " LIMIT "
                 + Journal.BATCH; // which overrides a session's sql_select_limit
         String written = appends.get(0).journal();
         String seal = written.substring(written.lastIndexOf('\n'));
-        Undo wait = waitAtMost(connection, waitMillis);
+        Undo wait = waitAtMost(connection, write.rowWait().toMillis());
         try (wait) {
             long sentAt = System.nanoTime();
-            Sql.update(connection, upsert(appends.size()), values(appends));
+            Sql.update(connection, upsert("?", appends.size()), values(appends));
             List<Journal.Row> rows = List.of();
             try {
                 List<Long> ages = new ArrayList<>();
@@ -287,8 +290,9 @@ sealed class MySqlDialect extends Dialect permits MariaDbDialect {
         return set(connection, Map.of("innodb_lock_wait_timeout", Math.max(1, (millis + 999) / 1_000)));
     }
 
-    final String upsert(int rows) {
-        return "INSERT INTO " + table + " (" + Schema.Kind.LINE.columns + ") VALUES " + Sql.repeat(ROW, ", ", rows)
+    /** Each row's id is the expression {@code id}. */
+    final String upsert(String id, int rows) {
+        return "INSERT INTO " + table + " (" + Schema.Kind.LINE.columns + ") VALUES " + Sql.repeat("(" + id + AFTER_ID, ", ", rows)
                 + ON_DUPLICATE;
     }
 

@@ -137,14 +137,14 @@ final class PostgresDialect extends Dialect {
     }
 
     @Override
-    List<Journal.Row> append(Connection connection, List<Journal.Append> appends, boolean durable, long waitMillis)
-            throws SQLException {
+    List<Journal.Row> append(Connection connection, Journal.Write write) throws SQLException {
+        List<Journal.Append> appends = write.appends();
         try (PreparedStatement statement = connection.prepareStatement(append)) {
             List<Journal.Row> rows = Sql.query(
                     statement,
                     Dialect::row,
-                    Long.toString(waitMillis),
-                    durable,
+                    Long.toString(write.rowWait().toMillis()),
+                    write.durable(),
                     column(appends, a -> a.key().id(), String[]::new),
                     column(appends, a -> a.key().namespace().getBytes(UTF_8), byte[][]::new),
                     column(appends, a -> a.key().key().getBytes(UTF_8), byte[][]::new),

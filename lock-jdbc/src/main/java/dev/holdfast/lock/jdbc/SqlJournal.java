@@ -17,7 +17,7 @@ import java.util.Set;
 /** The version-column backend: each key's line is one row, and each write is one statement of the {@link Dialect}'s. */
 final class SqlJournal implements Journal {
     /** What a statement gets beyond its wait for a row, at least. */
-    private static final long MILLIS_TO_WRITE = 250;
+    static final long MILLIS_TO_WRITE = 250;
 
     private final Database database;
     private final Dialect dialect;
@@ -47,7 +47,7 @@ final class SqlJournal implements Journal {
         long millis = Math.max(write.timeout().toMillis(), dialect.longestWait(wait) + MILLIS_TO_WRITE);
         try {
             return database.call(
-                    millis, connection -> dialect.append(connection, write.appends(), write.durable(), wait));
+                    millis, connection -> dialect.append(connection, write));
         } catch (SQLException e) {
             if (dialect.isLockTimeout(e)) {
                 throw new Contended(locked(write), e);
