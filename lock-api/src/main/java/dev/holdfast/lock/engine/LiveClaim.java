@@ -321,7 +321,7 @@ final class LiveClaim extends TimerQueue.Item implements Claim {
             lastToken = Math.max(lastToken, waiting.lastToken());
             deadline.promised(waiting.remaining(), sentAt);
             if (latest) {
-                long heartbeat = Renewals.nextSlot(sentAt, Math.min(deadline.period(), engine.heartbeat));
+                long heartbeat = engine.renewals.nextHeartbeat(sentAt, Math.min(deadline.period(), engine.heartbeat));
                 long recheck = now + Math.min(engine.heartbeat, Checks.waitNanos(waiting.recheckIn()));
                 askAt(earlier(heartbeat, recheck), now);
             }

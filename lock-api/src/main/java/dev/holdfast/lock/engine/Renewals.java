@@ -13,17 +13,24 @@ import java.util.concurrent.CompletableFuture;
 /** Gathers the claims that fall due together, and renews them in one call to the store. */
 final class Renewals {
     private final EngineState engine;
+    private final long origin;
     private final Map<Link, Set<LiveClaim>> due = new LinkedHashMap<>();
 
     private record Batch(List<LiveClaim> claims, long number) {}
 
     Renewals(EngineState engine) {
         this.engine = engine;
+        this.origin = engine.now();
     }
 
     /** Returns a time up to a quarter of a period before {@code from + period}, on which other claims fall too. */
     static long nextSlot(long from, long period) {
         return (from + period) & -Long.highestOneBit(Math.max(1, period / 4));
+    }
+
+    /** Is {@link #nextSlot} with slots of this client's own, so that a crowd on one host does not ask all at once. */
+    long nextHeartbeat(long from, long period) {
+        return origin + nextSlot(from - origin, period);
     }
 
     void add(LiveClaim claim, long now) {
