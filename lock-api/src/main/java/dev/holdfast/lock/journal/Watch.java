@@ -19,6 +19,7 @@ final class Watch {
     private static final long LONGEST_SLEEP = 1_000_000_000;
     private static final long STILL = 50_000_000;
     private static final int NEAR_TURNS = 2;
+    private static final int FEW_TURNS = 8;
     private static final int RENEWALS_FOR_A_TURN = 2;
 
     final Map<String, Claim> claims = new HashMap<>(2);
@@ -29,7 +30,8 @@ final class Watch {
     boolean stale = true;
 
     private long lastToken;
-    private boolean crowded;
+    /** How many turns all waiters need. */
+    private double turnsInLine;
     /** How many turns of other waiters come before its first claim. */
     private double turnsAhead;
 
@@ -60,7 +62,7 @@ final class Watch {
                 before = entry.mode();
             }
         }
-        crowded = before != null;
+        turnsInLine = turns;
         pace.saw(line.takeHandedOver(), lastToken);
         moveTo(Math.max(0, first), line.lastToken(), now);
         claims.keySet().removeAll(unseen.keySet());
@@ -70,7 +72,7 @@ final class Watch {
     /** Returns whether a join or renewal of the claim would most likely find it waiting. */
     boolean expectsWait(Request.Kind kind, Claim claim, long now) {
         return kind == Request.Kind.JOIN
-                ? claim.waits() && crowded && (turnsAhead > NEAR_TURNS || !isStill(now))
+                ? claim.waits() && turnsInLine > 0 && (turnsAhead > NEAR_TURNS || !isStill(now))
                 : claims.containsKey(claim.id()) && turnsAhead > NEAR_TURNS;
     }
 
@@ -91,8 +93,9 @@ final class Watch {
         return stillFor(now) > STILL;
     }
 
-    boolean isNext() {
-        return turnsAhead < 1;
+    /** Returns whether a claim is next in a line so short that its client will soon be next again. */
+    boolean isNextOfFew() {
+        return turnsAhead < 1 && turnsInLine <= FEW_TURNS;
     }
 
     /** Returns whether to ask by a renewal, since the line moves in a few writes' time and is about to reach a claim. */

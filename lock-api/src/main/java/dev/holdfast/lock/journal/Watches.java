@@ -207,10 +207,10 @@ final class Watches {
         }
     }
 
-    /** A subscriber hears of every hand-over, which pays only at the front of a line that stands still. */
+    /** A subscriber hears of every hand-over, which pays only at the front of a short line that stands still. */
     @GuardedBy("mutex")
     private void subscribeFor(Watch watch, long now) {
-        if (watch.isNext() && watch.isStill(now)) {
+        if (watch.isNextOfFew() && watch.isStill(now)) {
             if (!used) {
                 subscriber.wake();
             }
