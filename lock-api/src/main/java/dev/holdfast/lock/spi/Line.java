@@ -101,9 +101,7 @@ public final class Line {
         Duration lease = granted ? settings.lease() : settings.waitingLease();
         long expiry = Math.max(Math.max(old.expiry, keptUntil), now + micros(lease));
         put(new Entry(old.id, old.mode, old.limit, claim.owner(), old.since, expiry, old.token, keptUntil));
-        return granted
-                ? new Standing.Granted(old.token, lease)
-                : new Standing.Waiting(lease, lastToken, duration(nextExpiry - now), ahead(old.id), firstHolder());
+        return granted ? new Standing.Granted(old.token, lease) : waiting(old.id, lease);
     }
 
     /** Is {@link LockStore#leave}, and returns whether the claim was there. */
@@ -197,15 +195,21 @@ public final class Line {
         return holder != null ? holder : waiters.get(id);
     }
 
-    private int ahead(String id) {
+    /**
+     * An expiry is left to the waiters ahead for as long as they last. If all asked at each, a slow store, on which some
+     * claim is always about to expire, would be asked without a pause.
+     */
+    private Standing waiting(String id, Duration lease) {
         int ahead = holders.size();
-        for (String waiter : waiters.keySet()) {
-            if (waiter.equals(id) || ahead >= Standing.MAX_AHEAD) {
+        long recheckAt = nextExpiry;
+        for (Entry waiter : waiters.values()) {
+            if (waiter.id.equals(id) || ahead >= Standing.MAX_AHEAD) {
                 break;
             }
             ahead++;
+            recheckAt = Math.max(recheckAt, waiter.expiry);
         }
-        return ahead;
+        return new Standing.Waiting(lease, lastToken, duration(recheckAt - now), ahead, firstHolder());
     }
 
     private @Nullable ClaimInfo firstHolder() {
