@@ -33,7 +33,7 @@ final class Pace {
         if (count > before) {
             long[] sorted = Arrays.copyOf(turns, (int) Math.min(count, turns.length));
             Arrays.sort(sorted);
-            quick = sorted[(sorted.length - 1) / Integer.getInteger("q", 4)];
+            quick = sorted[(sorted.length - 1) / 4];
         }
     }
 

@@ -3,6 +3,7 @@ package dev.holdfast.lock.journal;
 import dev.holdfast.lock.LockMode;
 import dev.holdfast.lock.spi.Claim;
 import dev.holdfast.lock.spi.Line;
+import dev.holdfast.lock.spi.Standing;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -14,9 +15,7 @@ import java.util.Map;
  * near the front, and a store that slows down is asked less.
  */
 final class Watch {
-    static final double F = Double.parseDouble(System.getProperty("f", "0.9"));
     private static final long MOST_PER_TURN = 10_000_000;
-    private static final long LONGEST_SLEEP = 1_000_000_000;
     private static final long STILL = 50_000_000;
     private static final int NEAR_TURNS = 2;
     private static final int FEW_TURNS = 8;
@@ -76,13 +75,13 @@ final class Watch {
                 : claims.containsKey(claim.id()) && turnsAhead > NEAR_TURNS;
     }
 
-    /**
-     * Returns how long the line surely needs to reach a claim. One waiter that sleeps too long slows the pace that all the
-     * others see, so only half of that is believed, unless a mere {@code handOver} takes longer.
-     */
+    boolean isFarBack(Claim claim) {
+        return (claims.containsKey(claim.id()) ? turnsAhead : turnsInLine) >= Standing.MAX_AHEAD;
+    }
+
+    /** Returns how long the line surely needs to reach a claim. Long holds may end at any time, but a {@code handOver} not. */
     long sleep(long handOver) {
-        double turn = Math.min(F * pace.quickTurn(), (double) Math.max(MOST_PER_TURN, handOver));
-        return Math.min(LONGEST_SLEEP, (long) (turnsAhead * turn));
+        return (long) (turnsAhead * Math.min(0.9 * pace.quickTurn(), (double) Math.max(MOST_PER_TURN, handOver)));
     }
 
     long stillFor(long now) {

@@ -106,6 +106,17 @@ final class Watches {
         }
     }
 
+    /** Returns whether, at the last look, more claims were ahead of this one than a store counts. */
+    boolean isFarBack(Claim claim) {
+        mutex.lock();
+        try {
+            Watch watch = byKey.get(claim.key());
+            return watch != null && watch.isFarBack(claim);
+        } finally {
+            mutex.unlock();
+        }
+    }
+
     /**
      * Returns the claims that no longer wait in {@code line}, which is as of the row's last write. They have to ask, since
      * a grant that was only read may rest on a write that a crash takes back.
@@ -177,7 +188,8 @@ final class Watches {
 
     /**
      * Returns the keys that are due, with those that nearly are. A read that finds a grant needs a write to confirm it, so
-     * where writes cost little more, a claim that is about to be granted is put in {@code renewing} instead.
+     * where writes cost little more, a claim that is about to be granted is put in {@code renewing} instead. A key that
+     * is being written is not due, since the write brings its row.
      */
     List<Due> takeDue(Predicate<String> isBeingWritten, List<Claim> renewing) {
         mutex.lock();

@@ -6,7 +6,7 @@
  *   <li>A {@code Writer} appends them to their rows. {@code RowFormat} is their text, {@code Records} reads it, and
  *       {@code Replay} works out a row's line and the answers.
  *       {@code SnapshotCache} keeps each {@code Snapshot} for its key's next write.
- *   <li>{@code Watches} has a {@code Watch} for each awaited key.
+ *   <li>{@code Watches} has a {@code Watch} for each awaited key, which knows its line's {@code Pace}.
  *       The {@code Poller} reads their rows, and the {@code Subscriber} hurries it.
  *   <li>A {@code Runner} runs those three, one {@code Step} at a time: {@code ThreadRunner} does, or the simulation.
  *   <li>{@code Trial} is the start check, and {@code JournalMemos} passes memos on.

@@ -164,7 +164,9 @@ final class H2Dialect extends Dialect {
     List<Journal.Row> append(Connection connection, Journal.Write write) throws SQLException {
         List<Journal.Append> appends = write.appends();
         String sql = APPEND.formatted(ROW_COLUMNS, table, Sql.repeat(ROW, ", ", appends.size()), now());
-        Undo wait = appends.size() == 1 ? () -> {} : waitAtMost(connection, write.rowWait().toMillis());
+        Undo wait = appends.size() == 1
+                ? () -> {}
+                : waitAtMost(connection, write.rowWait().toMillis());
         try (wait) {
             return Sql.query(connection, sql, Dialect::row, values(appends));
         }

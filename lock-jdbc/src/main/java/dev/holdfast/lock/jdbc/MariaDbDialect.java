@@ -11,8 +11,6 @@ import java.util.List;
 final class MariaDbDialect extends MySqlDialect {
     static final int STATEMENT_TIMEOUT = 1969;
 
-    private static final long MOST_MILLIS_IN_QUEUE = 1_000;
-
     MariaDbDialect(Product product, String table) {
         super(product, table);
     }
@@ -58,7 +56,7 @@ final class MariaDbDialect extends MySqlDialect {
         String start = "SET STATEMENT max_statement_time = 0, innodb_lock_wait_timeout = " + rowWait / 1_000
                 + ", lock_wait_timeout = " + rowWait / 1_000 + " FOR ";
         String returning = " RETURNING " + columns();
-        long queueWait = Math.min(MOST_MILLIS_IN_QUEUE, write.timeout().toMillis() - rowWait - SqlJournal.MILLIS_TO_WRITE);
+        long queueWait = Math.min(rowWait, write.timeout().toMillis() - rowWait - SqlJournal.MILLIS_TO_WRITE);
         // Galera may refuse named locks, and a log of statements warns of each.
         if (isGalera() || logsStatements() || queueWait <= 0) {
             return Sql.query(

@@ -166,9 +166,7 @@ sealed class MySqlDialect extends Dialect permits MariaDbDialect {
         return (product.setting("sql_mode").contains("empty_string_is_null")
                         ? "Take EMPTY_STRING_IS_NULL out of sql_mode for the lock's connections. "
                         : "")
-                + (logsStatements()
-                        ? "FOR UPDATE needs binlog_format ROW or MIXED. "
-                        : "")
+                + (logsStatements() ? "FOR UPDATE needs binlog_format ROW or MIXED. " : "")
                 + (product.setting("completion_type").matches("chain|release")
                         ? "FOR UPDATE needs completion_type NO_CHAIN. "
                         : "");
@@ -191,7 +189,8 @@ sealed class MySqlDialect extends Dialect permits MariaDbDialect {
     }
 
     final boolean logsStatements() {
-        return product.setting("log_bin").equals("on") && product.setting("binlog_format").equals("statement");
+        return product.setting("log_bin").equals("on")
+                && product.setting("binlog_format").equals("statement");
     }
 
     final boolean streams() {
@@ -292,8 +291,8 @@ sealed class MySqlDialect extends Dialect permits MariaDbDialect {
 
     /** Each row's id is the expression {@code id}. */
     final String upsert(String id, int rows) {
-        return "INSERT INTO " + table + " (" + Schema.Kind.LINE.columns + ") VALUES " + Sql.repeat("(" + id + AFTER_ID, ", ", rows)
-                + ON_DUPLICATE;
+        return "INSERT INTO " + table + " (" + Schema.Kind.LINE.columns + ") VALUES "
+                + Sql.repeat("(" + id + AFTER_ID, ", ", rows) + ON_DUPLICATE;
     }
 
     /** Changes session variables, and keeps what they were in user variables until the result is closed. */

@@ -46,8 +46,7 @@ final class SqlJournal implements Journal {
         long wait = write.rowWait().toMillis();
         long millis = Math.max(write.timeout().toMillis(), dialect.longestWait(wait) + MILLIS_TO_WRITE);
         try {
-            return database.call(
-                    millis, connection -> dialect.append(connection, write));
+            return database.call(millis, connection -> dialect.append(connection, write));
         } catch (SQLException e) {
             if (dialect.isLockTimeout(e)) {
                 throw new Contended(locked(write), e);

@@ -55,15 +55,17 @@ interface JournalCases {
     }
 
     private Journal journal() {
-        JdbcBackend backend = bench().backend(false).build();
+        return journal(bench().backend(false).build());
+    }
+
+    default Journal journal(JdbcBackend backend) {
         StartCheck check = new StartCheck(backend.schema, Use.VERSION_COLUMN, "", WAIT, WAIT);
         return bench().closeLater(
                         backend.start(check, passed -> new SqlJournal(passed.database(), passed.report(), null)));
     }
 
     /** Appends with a snapshot taken at the last write of {@code taken}, or with none. */
-    private static Journal.Row write(Journal journal, Journal.Row taken, String claims, String records)
-            throws Exception {
+    static Journal.Row write(Journal journal, Journal.Row taken, String claims, String records) throws Exception {
         String base = taken == null
                 ? "\n#none"
                 : taken.journal().substring(taken.journal().lastIndexOf('\n'));
@@ -204,6 +206,25 @@ interface JournalCases {
 
         until(() -> bench().number("SELECT LENGTH(claims) - LENGTH(journal) FROM " + bench().table) > 0);
         assertThat(store.inspect(KEY).join().waiters()).hasSize(59);
+    }
+
+    @Test
+    default void waiterFarBackIsKeptAThirdLonger() {
+        Duration waiting = Duration.ofSeconds(30);
+        StoreSettings settings = new StoreSettings("", "far", Duration.ofMinutes(1), waiting, WAIT, false);
+        LockStore crowd = store(WAIT);
+        IntStream.rangeClosed(0, Standing.MAX_AHEAD)
+                .mapToObj(i -> crowd.join(new Plain("a." + i)))
+                .toList()
+                .forEach(CompletableFuture::join);
+        LockStore store = bench().closeLater(bench().backend(false).build().open(settings));
+        Claim last = new Plain("b.1");
+
+        assertThat(((Standing.Waiting) store.join(last).join()).remaining()).isEqualTo(waiting);
+        until(() -> ((Standing.Waiting) renew(store, last)).remaining().equals(Duration.ofSeconds(40)));
+
+        crowd.leave(new Plain("a.1"), true).join();
+        until(() -> ((Standing.Waiting) renew(store, last)).remaining().equals(waiting));
     }
 
     @Test

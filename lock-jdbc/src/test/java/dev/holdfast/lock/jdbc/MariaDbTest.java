@@ -4,11 +4,14 @@ import static dev.holdfast.lock.jdbc.Bench.KEY;
 import static dev.holdfast.lock.jdbc.Bench.WAIT;
 import static dev.holdfast.lock.jdbc.Bench.assertRefused;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.holdfast.lock.LockHandle;
+import dev.holdfast.lock.spi.Journal;
 import dev.holdfast.lock.testkit.FaultRelay;
 import java.sql.SQLException;
 import java.time.Duration;
+import java.util.List;
 import javax.sql.DataSource;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -29,6 +32,39 @@ class MariaDbTest extends MySqlFamilyCases {
     @ValueSource(strings = {"ORACLE", "SIMULTANEOUS_ASSIGNMENT", "MSSQL"})
     void modeOfItsOwnChangesNothing(String mode) {
         assertExcludes("sessionVariables=sql_mode=" + mode);
+    }
+
+    @Test
+    void hundredsOfWritersOnARowThatHasOutgrownItsPageAllGetThrough() throws Exception {
+        int writers = 300;
+        Journal journal = journal(bench().backend(bench().pool(writers, TestDatabase.Defaults.USUAL), false)
+                .build());
+        JournalCases.write(journal, JournalCases.write(journal, null, "", ""), "x".repeat(35_000), "");
+
+        Bench.together(writers, writer -> {
+            for (int i = 0; i < 5; i++) {
+                JournalCases.write(journal, null, "", "\nF 0");
+            }
+        });
+
+        assertThat(bench().number("SELECT LENGTH(journal) - LENGTH(REPLACE(journal, 'F', '')) FROM " + bench().table))
+                .isEqualTo(5 * writers);
+    }
+
+    @Test
+    void writeThatGivesUpOnALockedRowLeavesItsQueue() throws Exception {
+        Journal journal = journal(bench().backend(false).build());
+        Journal.Key key = Journal.Key.of("", KEY);
+        String queueIsFree = "SELECT IS_FREE_LOCK('" + key.id() + "')";
+        JournalCases.write(journal, null, "", "");
+        assertThat(bench().number(queueIsFree)).isOne();
+        Sql.texts(bench().transaction(), "SELECT id FROM " + bench().table + " FOR UPDATE");
+        Journal.Append append = new Journal.Append(key, 0, false, "\n#none", "", "\n#1 w ");
+
+        assertThatThrownBy(() -> journal.append(new Journal.Write(List.of(append), true, Duration.ofSeconds(1), WAIT)))
+                .isInstanceOf(Journal.Contended.class);
+
+        assertThat(bench().number(queueIsFree)).isOne();
     }
 
     @Test
