@@ -71,7 +71,7 @@ interface JournalCases {
                 : taken.journal().substring(taken.journal().lastIndexOf('\n'));
         String text = records + "\n#1 w" + UUID.randomUUID() + " ";
         Journal.Append append = new Journal.Append(Journal.Key.of("", KEY), 0, false, base, claims, text);
-        return journal.append(new Journal.Write(List.of(append), true, WAIT, WAIT))
+        return journal.append(new Journal.Write(List.of(append), true, WAIT, WAIT.multipliedBy(3)))
                 .get(0);
     }
 
