@@ -67,18 +67,23 @@ final class MariaDbDialect extends MySqlDialect {
             Collections.addAll(values, append.key().id(), append.key().id());
             Collections.addAll(values, values(List.of(append)));
         }
-        String queuedId = "IF(GET_LOCK(?, " + queueWait / 1e3 + "), ?, ?)";
-        String sql = start + upsert(queuedId, appends.size()) + returning + ", RELEASE_LOCK(id)";
+        String queuedId = "IF(GET_LOCK(" + queue("?") + ", " + queueWait / 1e3 + "), ?, ?)";
+        String sql = start + upsert(queuedId, appends.size()) + returning + ", RELEASE_LOCK(" + queue("id") + ")";
         try {
             return Sql.query(connection, sql, MySqlDialect::read, values.toArray());
         } catch (SQLException e) {
             try {
                 Object[] ids = appends.stream().map(append -> append.key().id()).toArray();
-                Sql.update(connection, "DO " + Sql.repeat("RELEASE_LOCK(?)", ", ", ids.length), ids);
+                Sql.update(connection, "DO " + Sql.repeat("RELEASE_LOCK(" + queue("?") + ")", ", ", ids.length), ids);
             } catch (SQLException broken) {
                 e.addSuppressed(broken); // the end of the session frees them
             }
             throw e;
         }
+    }
+
+    /** Names a row's queue. All of a server's databases and tables share these names. */
+    private String queue(String id) {
+        return "CONCAT_WS(' ', " + id + ", CRC32(DATABASE()), " + table.hashCode() + ")";
     }
 }

@@ -9,6 +9,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.holdfast.lock.LockHandle;
 import dev.holdfast.lock.spi.Journal;
 import dev.holdfast.lock.testkit.FaultRelay;
+import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.List;
@@ -53,18 +54,19 @@ class MariaDbTest extends MySqlFamilyCases {
 
     @Test
     void writeThatGivesUpOnALockedRowLeavesItsQueue() throws Exception {
-        Journal journal = journal(bench().backend(false).build());
+        DataSource one = bench().pool(1, TestDatabase.Defaults.USUAL);
+        Journal journal = journal(bench().backend(one, false).build());
         Journal.Key key = Journal.Key.of("", KEY);
-        String queueIsFree = "SELECT IS_FREE_LOCK('" + key.id() + "')";
         JournalCases.write(journal, null, "", "");
-        assertThat(bench().number(queueIsFree)).isOne();
         Sql.texts(bench().transaction(), "SELECT id FROM " + bench().table + " FOR UPDATE");
         Journal.Append append = new Journal.Append(key, 0, false, "\n#none", "", "\n#1 w ");
 
         assertThatThrownBy(() -> journal.append(new Journal.Write(List.of(append), true, Duration.ofSeconds(1), WAIT)))
                 .isInstanceOf(Journal.Contended.class);
 
-        assertThat(bench().number(queueIsFree)).isOne();
+        try (Connection connection = one.getConnection()) {
+            assertThat(Sql.numbers(connection, "SELECT RELEASE_ALL_LOCKS()")).containsExactly(0L);
+        }
     }
 
     @Test
