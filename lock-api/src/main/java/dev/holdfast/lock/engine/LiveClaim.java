@@ -321,9 +321,8 @@ final class LiveClaim extends TimerQueue.Item implements Claim {
             lastToken = Math.max(lastToken, waiting.lastToken());
             deadline.promised(waiting.remaining(), sentAt);
             if (latest) {
-                long period = heartbeatPeriod(waiting);
-                long heartbeat = engine.renewals.nextHeartbeat(sentAt, period);
-                long recheck = now + Math.min(period, Checks.waitNanos(waiting.recheckIn()));
+                long heartbeat = engine.renewals.nextHeartbeat(sentAt, Math.min(deadline.period(), engine.heartbeat));
+                long recheck = now + Math.min(engine.heartbeat, Checks.waitNanos(waiting.recheckIn()));
                 askAt(earlier(heartbeat, recheck), now);
             }
             queue.blocked(waiting.ahead(), waiting.holder(), now);
@@ -333,13 +332,6 @@ final class LiveClaim extends TimerQueue.Item implements Claim {
         } else {
             queue.joinFailed(this, null);
         }
-    }
-
-    /** Far back in a line, a claim that the store keeps for long enough misses every other heartbeat. */
-    private long heartbeatPeriod(Standing.Waiting waiting) {
-        boolean skips =
-                waiting.ahead() >= Standing.MAX_AHEAD && Checks.waitNanos(waiting.remaining()) >= 4 * engine.heartbeat;
-        return skips ? 2 * engine.heartbeat : Math.min(deadline.period(), engine.heartbeat);
     }
 
     private void answeredHolder(Standing standing, long sentAt, long now, boolean latest, long number) {

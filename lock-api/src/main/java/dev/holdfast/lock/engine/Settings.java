@@ -16,7 +16,7 @@ public record Settings(
         boolean lazy,
         List<LockListener> listeners) {
 
-    /** Dead waiters delay the line by this and a heartbeat, which is a third of it. */
+    /** With a heartbeat every third of it, dead waiters delay the line by 4 s at most. */
     private static final Duration WAITING_LEASE = Duration.ofSeconds(3);
 
     Duration waitingLease() {

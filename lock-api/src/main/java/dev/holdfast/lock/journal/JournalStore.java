@@ -42,9 +42,6 @@ public final class JournalStore implements LockStore {
     /** Lets one writer at a time wait as long as a call's own store timeout. */
     final Semaphore longWait = new Semaphore(1);
 
-    /** With a waiting lease that is a third longer, so that a crowd's heartbeats do not swamp its row. */
-    private final StoreSettings farBack;
-
     /** The claims that were told to wait or found gone, so that their joins are no longer on the way. */
     private final Set<Claim> arrived = Collections.synchronizedSet(Collections.newSetFromMap(new WeakHashMap<>()));
 
@@ -53,14 +50,6 @@ public final class JournalStore implements LockStore {
         this.journal = journal;
         this.runner = runner;
         this.settings = settings;
-        Duration longer = settings.waitingLease().multipliedBy(4).dividedBy(3);
-        this.farBack = new StoreSettings(
-                settings.namespace(),
-                settings.clientId(),
-                settings.lease(),
-                Collections.min(List.of(longer, settings.lease())),
-                settings.storeTimeout(),
-                settings.strictOrder());
         Runner.Worker poller = runner.newWorker("poller");
         Runner.Worker subscriber = runner.newWorker("subscriber");
         this.watches = new Watches(runner, poller, subscriber);
@@ -109,8 +98,7 @@ public final class JournalStore implements LockStore {
     @Override
     public List<CompletableFuture<Standing>> renew(List<Claim> claims) {
         List<Request> requests = claims.stream()
-                .map(claim ->
-                        new Request(Request.Kind.RENEW, claim.key(), RowFormat.renew(claim, leases(claim)), claim))
+                .map(claim -> new Request(Request.Kind.RENEW, claim.key(), RowFormat.renew(claim, settings), claim))
                 .toList();
         outbox.add(requests);
         return requests.stream().map(this::standing).toList();
@@ -194,11 +182,7 @@ public final class JournalStore implements LockStore {
     }
 
     private Request joining(Claim claim) {
-        return new Request(Request.Kind.JOIN, claim.key(), RowFormat.join(claim, leases(claim)), claim);
-    }
-
-    private StoreSettings leases(Claim claim) {
-        return watches.isFarBack(claim) ? farBack : settings;
+        return new Request(Request.Kind.JOIN, claim.key(), RowFormat.join(claim, settings), claim);
     }
 
     private CompletableFuture<Standing> standing(Request request) {

@@ -3,7 +3,6 @@ package dev.holdfast.lock.journal;
 import dev.holdfast.lock.LockMode;
 import dev.holdfast.lock.spi.Claim;
 import dev.holdfast.lock.spi.Line;
-import dev.holdfast.lock.spi.Standing;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -73,10 +72,6 @@ final class Watch {
         return kind == Request.Kind.JOIN
                 ? claim.waits() && turnsInLine > 0 && (turnsAhead > NEAR_TURNS || !isStill(now))
                 : claims.containsKey(claim.id()) && turnsAhead > NEAR_TURNS;
-    }
-
-    boolean isFarBack(Claim claim) {
-        return (claims.containsKey(claim.id()) ? turnsAhead : turnsInLine) >= Standing.MAX_AHEAD;
     }
 
     /** Returns how long the line surely needs to reach a claim. Long holds may end at any time, but a {@code handOver} not. */

@@ -106,17 +106,6 @@ final class Watches {
         }
     }
 
-    /** Returns whether, at the last look, more claims were ahead of this one than a store counts. */
-    boolean isFarBack(Claim claim) {
-        mutex.lock();
-        try {
-            Watch watch = byKey.get(claim.key());
-            return watch != null && watch.isFarBack(claim);
-        } finally {
-            mutex.unlock();
-        }
-    }
-
     /**
      * Returns the claims that no longer wait in {@code line}, which is as of the row's last write. They have to ask, since
      * a grant that was only read may rest on a write that a crash takes back.

@@ -26,6 +26,8 @@ import org.jspecify.annotations.Nullable;
  * <p>Times are microseconds since the epoch, on the store's clock. A line is not thread-safe.
  */
 public final class Line {
+    private static final int FEW_WAITERS = 8;
+
     private final Map<String, Entry> holders = new LinkedHashMap<>();
     private final Map<String, Entry> waiters = new LinkedHashMap<>();
     private final List<Entry> handedOver = new ArrayList<>();
@@ -196,20 +198,19 @@ public final class Line {
     }
 
     /**
-     * An expiry is left to the waiters ahead for as long as they last. If all asked at each, a slow store, on which some
-     * claim is always about to expire, would be asked without a pause.
+     * The next expiry is left to the first few waiters. If all asked then, a slow store, on which some claim is always
+     * about to expire, would be asked without a pause.
      */
     private Standing waiting(String id, Duration lease) {
         int ahead = holders.size();
-        long recheckAt = nextExpiry;
-        for (Entry waiter : waiters.values()) {
-            if (waiter.id.equals(id) || ahead >= Standing.MAX_AHEAD) {
+        for (String waiter : waiters.keySet()) {
+            if (waiter.equals(id) || ahead >= Standing.MAX_AHEAD) {
                 break;
             }
             ahead++;
-            recheckAt = Math.max(recheckAt, waiter.expiry);
         }
-        return new Standing.Waiting(lease, lastToken, duration(recheckAt - now), ahead, firstHolder());
+        Duration recheckIn = ahead - holders.size() < FEW_WAITERS ? duration(nextExpiry - now) : lease;
+        return new Standing.Waiting(lease, lastToken, recheckIn, ahead, firstHolder());
     }
 
     private @Nullable ClaimInfo firstHolder() {

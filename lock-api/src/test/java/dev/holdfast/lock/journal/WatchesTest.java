@@ -63,13 +63,13 @@ class WatchesTest {
     }
 
     @Test
-    void onlyTheFirstWaiterAsksWhenAClaimExpires() {
-        Line line = line(1);
+    void onlyTheFirstEightWaitersAskWhenAClaimExpires() {
+        Line line = line(8);
         StoreSettings settings =
                 new StoreSettings("", "", Duration.ofSeconds(30), Duration.ofSeconds(3), Duration.ZERO, false);
         line.advanceTo(9_900_000);
 
-        assertThat(Stream.of("first", "second")
+        assertThat(Stream.of("eighth", "ninth")
                         .map(id -> new RowFormat.Recorded(
                                 id, LockMode.EXCLUSIVE, 1, Owner.parse("o"), true, Duration.ZERO))
                         .map(claim -> ((Standing.Waiting) line.join(claim, settings)).recheckIn()))

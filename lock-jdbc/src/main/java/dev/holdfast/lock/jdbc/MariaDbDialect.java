@@ -45,7 +45,7 @@ final class MariaDbDialect extends MySqlDialect {
     /**
      * Writers queue for a named lock before they touch a row, and let go of it once they have written. Without that,
      * hundreds of them on a row that has outgrown its page spin on one latch of InnoDB's, and stall the server for
-     * minutes. Exclusion does not rest on it, so a writer that has queued for too long goes on.
+     * minutes. Exclusion does not rest on it, so a writer goes on once a row has used up its share of the wait.
      *
      * <p>There is no limit on the statement's time, which would also cut short a wait for a semi-synchronous replica.
      */
@@ -67,7 +67,7 @@ final class MariaDbDialect extends MySqlDialect {
             Collections.addAll(values, append.key().id(), append.key().id());
             Collections.addAll(values, values(List.of(append)));
         }
-        String queuedId = "IF(GET_LOCK(" + queue("?") + ", " + queueWait / 1e3 + "), ?, ?)";
+        String queuedId = "IF(GET_LOCK(" + queue("?") + ", " + queueWait / appends.size() / 1e3 + "), ?, ?)";
         String sql = start + upsert(queuedId, appends.size()) + returning + ", RELEASE_LOCK(" + queue("id") + ")";
         try {
             return Sql.query(connection, sql, MySqlDialect::read, values.toArray());
@@ -83,7 +83,7 @@ final class MariaDbDialect extends MySqlDialect {
     }
 
     /** Names a row's queue. All of a server's databases and tables share these names. */
-    private String queue(String id) {
-        return "CONCAT_WS(' ', " + id + ", CRC32(DATABASE()), " + table.hashCode() + ")";
+    String queue(String id) {
+        return "CONVERT(CONCAT_WS(' ', " + id + ", CRC32(DATABASE()), " + table.hashCode() + ") USING ascii)";
     }
 }

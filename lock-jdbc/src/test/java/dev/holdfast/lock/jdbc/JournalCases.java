@@ -209,25 +209,6 @@ interface JournalCases {
     }
 
     @Test
-    default void waiterFarBackIsKeptAThirdLonger() {
-        Duration waiting = Duration.ofSeconds(30);
-        StoreSettings settings = new StoreSettings("", "far", Duration.ofMinutes(1), waiting, WAIT, false);
-        LockStore crowd = store(WAIT);
-        IntStream.rangeClosed(0, Standing.MAX_AHEAD)
-                .mapToObj(i -> crowd.join(new Plain("a." + i)))
-                .toList()
-                .forEach(CompletableFuture::join);
-        LockStore store = bench().closeLater(bench().backend(false).build().open(settings));
-        Claim last = new Plain("b.1");
-
-        assertThat(((Standing.Waiting) store.join(last).join()).remaining()).isEqualTo(waiting);
-        until(() -> ((Standing.Waiting) renew(store, last)).remaining().equals(Duration.ofSeconds(40)));
-
-        crowd.leave(new Plain("a.1"), true).join();
-        until(() -> ((Standing.Waiting) renew(store, last)).remaining().equals(waiting));
-    }
-
-    @Test
     default void rowInANewerFormatIsAnErrorForItsKeyAlone() throws Exception {
         write(journal(), null, "", "\n#2 w 1");
         assertThatThrownBy(() -> store(WAIT).join(new Plain("a.1")).join()).hasMessageContaining("newer format");

@@ -13,6 +13,7 @@ import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.List;
+import java.util.stream.IntStream;
 import javax.sql.DataSource;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -63,6 +64,40 @@ class MariaDbTest extends MySqlFamilyCases {
 
         assertThatThrownBy(() -> journal.append(new Journal.Write(List.of(append), true, Duration.ofSeconds(1), WAIT)))
                 .isInstanceOf(Journal.Contended.class);
+
+        try (Connection connection = one.getConnection()) {
+            assertThat(Sql.numbers(connection, "SELECT RELEASE_ALL_LOCKS()")).containsExactly(0L);
+        }
+    }
+
+    @Test
+    void queuesThatAnotherSessionNeverLeftFailNoWrite() throws Exception {
+        JdbcBackend backend = bench().backend(false).build();
+        StartCheck check = new StartCheck(backend.schema, Use.VERSION_COLUMN, "", WAIT, WAIT);
+        Database database = bench().closeLater(backend.start(check, passed -> passed.database()));
+        Journal journal = journal(backend);
+        List<Journal.Append> appends = IntStream.range(0, 8)
+                .mapToObj(i -> new Journal.Append(Journal.Key.of("", "k" + i), 0, false, "\n#none", "", "\n#1 w "))
+                .toList();
+        try (Connection stuck = bench().pool(1, TestDatabase.Defaults.USUAL).getConnection()) {
+            String take = "SELECT GET_LOCK(" + ((MariaDbDialect) database.dialect).queue("?") + ", 0)";
+            for (Journal.Append append : appends) {
+                assertThat(Sql.numbers(stuck, take, append.key().id())).containsExactly(1L);
+            }
+
+            assertThat(journal.append(new Journal.Write(appends, true, Duration.ofSeconds(1), Duration.ofSeconds(7))))
+                    .hasSize(8);
+        }
+    }
+
+    @Test
+    void queueIsLeftOnAConnectionInUtf16() throws Exception {
+        DataSource one = bench().pool(1, TestDatabase.Defaults.USUAL);
+        try (Connection connection = one.getConnection()) {
+            Sql.run(connection, "SET character_set_connection = utf16");
+        }
+
+        JournalCases.write(journal(bench().backend(one, false).build()), null, "", "");
 
         try (Connection connection = one.getConnection()) {
             assertThat(Sql.numbers(connection, "SELECT RELEASE_ALL_LOCKS()")).containsExactly(0L);
