@@ -67,7 +67,8 @@ final class MariaDbDialect extends MySqlDialect {
             Collections.addAll(values, append.key().id(), append.key().id());
             Collections.addAll(values, values(List.of(append)));
         }
-        String queuedId = "IF(GET_LOCK(" + queue("?") + ", " + queueWait / appends.size() / 1e3 + "), ?, ?)";
+        long millisForARow = queueWait / appends.size();
+        String queuedId = "IF(GET_LOCK(" + queue("?") + ", " + millisForARow / 1e3 + "), ?, ?)";
         String sql = start + upsert(queuedId, appends.size()) + returning + ", RELEASE_LOCK(" + queue("id") + ")";
         try {
             return Sql.query(connection, sql, MySqlDialect::read, values.toArray());

@@ -2,7 +2,6 @@ package dev.holdfast.lock.testkit.contract;
 
 import static dev.holdfast.lock.LockRequest.exclusive;
 import static dev.holdfast.lock.testkit.contract.Rig.assertFree;
-import static dev.holdfast.lock.testkit.contract.Rig.fork;
 import static dev.holdfast.lock.testkit.contract.Rig.get;
 import static dev.holdfast.lock.testkit.contract.Rig.until;
 import static java.time.Duration.ZERO;
@@ -12,11 +11,9 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.holdfast.lock.DistributedLock;
 import dev.holdfast.lock.LockHandle;
 import dev.holdfast.lock.LockStats;
-import java.time.Duration;
-import java.util.List;
+import dev.holdfast.lock.testkit.ChildJvm;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.locks.LockSupport;
-import java.util.stream.Stream;
 import org.junit.jupiter.api.condition.EnabledForJreRange;
 import org.junit.jupiter.api.condition.JRE;
 
@@ -77,17 +74,8 @@ interface AsyncCases extends Cases {
     @SideBySide
     @EnabledForJreRange(min = JRE.JAVA_21)
     default void waitingVirtualThreadsPinNoCarrier() {
-        DistributedLock lock = rig().client();
-        LockHandle hold = lock.acquire(KEY, WAIT);
-        rig().relay(lock).delayReplies(Duration.ofMillis(100));
-        List<CompletableFuture<Boolean>> waiters = Stream.generate(() ->
-                        fork(() -> lock.acquire(KEY, Duration.ofMinutes(2)).release()))
-                .limit(10_000)
-                .toList();
-        // With a few carriers, they can all be waiting at once only if none keeps its carrier.
-        until(() -> lock.stats().waiters() == 10_000);
-        rig().relay(lock).heal();
-        hold.close();
-        assertThat(waiters).allMatch(Rig::get);
+        ChildJvm child = rig().spawn(VirtualWaiters.class, Rig.LONG_LEASE, KEY);
+        assertThat(child.readLine()).isEqualTo("waiting");
+        assertThat(child.readLine()).isEqualTo("released " + VirtualWaiters.COUNT);
     }
 }
