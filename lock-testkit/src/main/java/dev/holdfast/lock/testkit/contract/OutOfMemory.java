@@ -10,6 +10,7 @@ import java.io.BufferedReader;
 import java.io.IOException;
 import java.io.InputStreamReader;
 import java.time.Duration;
+import java.util.Arrays;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicIntegerArray;
@@ -30,6 +31,7 @@ final class OutOfMemory {
     private final DistributedLock lock;
     private final Duration lease;
     private volatile boolean stopped;
+    private volatile @Nullable Throwable lastFailure;
 
     @SuppressWarnings("UnusedVariable") // it keeps the heap full
     private volatile Object @Nullable [] ballast;
@@ -84,7 +86,7 @@ final class OutOfMemory {
             } catch (OutOfMemoryError e) {
                 errors.incrementAndGet();
             } catch (Throwable expected) {
-                // A failed call, or a lost hold.
+                lastFailure = expected; // a failed call, or a lost hold
             }
             LockSupport.parkNanos(2_000_000);
         }
@@ -92,7 +94,15 @@ final class OutOfMemory {
 
     private void awaitGrants() {
         int[] before = IntStream.range(0, THREADS).map(grants::get).toArray();
-        until(() -> IntStream.range(0, THREADS).allMatch(index -> grants.get(index) > before[index] + 20));
+        try {
+            until(() -> IntStream.range(0, THREADS).allMatch(index -> grants.get(index) > before[index] + 20));
+        } catch (RuntimeException e) {
+            new AssertionError("Grants went from " + Arrays.toString(before) + " to " + grants, lastFailure)
+                    .printStackTrace(System.err);
+            Thread.getAllStackTraces()
+                    .forEach((thread, stack) -> System.err.println(thread + " " + Arrays.toString(stack)));
+            throw e;
+        }
     }
 
     /** With bytes, which no collection has to scan, and in few steps, each of which makes every thread collect. */
