@@ -13,7 +13,6 @@ final class Campaign {
     private final Options options;
     private final Stage stage;
     private final Progress progress = new Progress();
-    private boolean starting;
 
     Campaign(Options options, Stage stage) {
         this.options = options;
@@ -23,8 +22,6 @@ final class Campaign {
     /** Leaves the history, the workers' logs and the timeline in the output directory. */
     Verdict run() throws IOException, SQLException {
         Files.createDirectories(options.directory());
-        stage.turnsToStart.acquireUninterruptibly();
-        starting = true;
         try (PrintWriter file = new PrintWriter(Files.newBufferedWriter(options.file(".log")), true);
                 Servers servers = options.setUp().start()) {
             Journal journal = new Journal(System.nanoTime(), line -> {
@@ -32,8 +29,6 @@ final class Campaign {
                 progress.read(line);
             });
             record(journal, servers);
-        } finally {
-            started();
         }
         History history = new History(Files.readAllLines(options.file(".log")));
         Verdict verdict = new Checker(history, options).check();
@@ -53,7 +48,6 @@ final class Campaign {
             }
             Nemesis nemesis = new Nemesis(options, journal, progress, workers, servers);
             Waits.atMost(Rules.START_LIMIT, () -> workers.stream().allMatch(WorkerProcess::hasStarted));
-            started();
             if (Waits.atMost(Rules.RESUME_LIMIT, () -> progress.hasResumed(0))) {
                 nemesis.run(
                         journal.now() + Duration.ofSeconds(options.seconds()).toNanos());
@@ -64,13 +58,6 @@ final class Campaign {
             journal.write("books", books.total(), books.wrongAccounts());
         } finally {
             workers.forEach(WorkerProcess::close);
-        }
-    }
-
-    private void started() {
-        if (starting) {
-            starting = false;
-            stage.turnsToStart.release();
         }
     }
 }

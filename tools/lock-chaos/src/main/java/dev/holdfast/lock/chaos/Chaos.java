@@ -7,6 +7,8 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
+import java.util.concurrent.Executors;
 
 /** The program behind {@code scripts/chaos}. Campaigns side by side have a thread each, and share one {@link Stage}. */
 public final class Chaos {
@@ -30,12 +32,13 @@ public final class Chaos {
             System.err.println(e.getMessage() + "\n" + Options.USAGE);
             return 2;
         }
+        // More at once would starve each other, which the checker takes for clients that do not come back.
+        Executor threads = Executors.newFixedThreadPool(2 * Runtime.getRuntime().availableProcessors());
         try (Stage stage = new Stage()) {
             List<CompletableFuture<Optional<Verdict>>> runs = new ArrayList<>();
             for (Options options : all) {
                 runs.add(CompletableFuture.supplyAsync(
-                        () -> run(options, stage),
-                        task -> new Thread(task, options.setUp().toString()).start()));
+                        () -> run(options, stage), threads));
             }
             Summary summary = new Summary();
             for (int i = 0; i < all.size(); i++) {

@@ -46,7 +46,7 @@ final class Clerk implements Runnable {
     public void run() {
         heap.enter();
         while (!worker.resting) {
-            long slot = journal.now() / (3_000_000_000L * worker.pace);
+            long slot = journal.now() / 3_000_000_000L;
             long recent = Math.max(0, slot - random.nextInt(4));
             String call = worker.name + "/" + ++calls;
             try {
@@ -63,7 +63,7 @@ final class Clerk implements Runnable {
                         worker.name,
                         e);
             }
-            heap.sleep(random.nextInt(400 * worker.pace));
+            heap.sleep(random.nextInt(400));
         }
         heap.leave();
     }

@@ -18,7 +18,6 @@ final class Inspector implements AutoCloseable {
 
     private final Journal journal;
     private final boolean inspects;
-    private final int pace;
     private final Backends backends;
     private final DistributedLock lock;
     private final Thread thread = new Thread(this::watch, "inspector");
@@ -26,7 +25,6 @@ final class Inspector implements AutoCloseable {
 
     Inspector(Options options, Servers servers, Journal journal) {
         SetUp setUp = options.setUp();
-        this.pace = options.pace();
         this.journal = journal;
         this.inspects = setUp.canBeInspected();
         this.backends = new Backends(setUp, servers.address(0, IntUnaryOperator.identity()), false);
@@ -88,7 +86,7 @@ final class Inspector implements AutoCloseable {
             } catch (RuntimeException e) {
                 journal.write("error", "inspector", e);
             }
-            Waits.millis(100L * pace);
+            Waits.millis(100);
         }
     }
 }

@@ -8,12 +8,11 @@ import java.util.stream.Stream;
  * What the command line asked for, for one set-up.
  *
  * @param only what the names of the faults to deal must contain
- * @param pace by how much to stretch the workers' pauses, so that campaigns side by side leave each other the processor
  */
-record Options(SetUp setUp, int seconds, long seed, Path directory, String only, int pace) {
+record Options(SetUp setUp, int seconds, long seed, Path directory, String only) {
     static final String USAGE = """
             Usage: scripts/chaos STORE [--seconds N] [--seed S] [--only TEXT] [--out DIRECTORY]
-              STORE      all, or one or more of these with commas between them, to run side by side:
+              STORE      all, or one or more of these with commas between them, to run two for each core at a time:
                          %s
               --seconds  how long to deal faults, from 5 to 3600 (60). From 600 on, a run goes on until each kind was dealt
               --seed     decides the faults and the workers' choices (1)
@@ -21,7 +20,7 @@ record Options(SetUp setUp, int seconds, long seed, Path directory, String only,
               --out      where the history, the logs and the timeline go (tools/lock-chaos/target/chaos)""".formatted(SetUp.names());
 
     Options(SetUp setUp, int seconds, long seed, Path directory) {
-        this(setUp, seconds, seed, directory, "", 1);
+        this(setUp, seconds, seed, directory, "");
     }
 
     static List<Options> parse(List<String> arguments, Path directory) {
@@ -48,8 +47,7 @@ record Options(SetUp setUp, int seconds, long seed, Path directory, String only,
                 default -> throw new IllegalArgumentException("Unknown option " + option);
             }
         }
-        int pace = 1 + setUps.size() / (2 * Runtime.getRuntime().availableProcessors() + 2);
-        Options first = new Options(setUps.get(0), (int) seconds, seed, directory, only, pace);
+        Options first = new Options(setUps.get(0), (int) seconds, seed, directory, only);
         return setUps.stream().map(first::on).toList();
     }
 
@@ -63,7 +61,7 @@ record Options(SetUp setUp, int seconds, long seed, Path directory, String only,
     }
 
     private Options on(SetUp other) {
-        return new Options(other, seconds, seed, directory, only, pace);
+        return new Options(other, seconds, seed, directory, only);
     }
 
     private static String text(String option, String value, String what) {

@@ -4,11 +4,10 @@ import dev.holdfast.lock.testkit.servers.PostgresServer;
 import java.util.List;
 import java.util.concurrent.Semaphore;
 
-/** What campaigns side by side share: the bank's server, and turns to start, which is when they cost the most. */
+/** What campaigns side by side share: the bank's server. */
 final class Stage implements AutoCloseable {
     private static final String FAKETIME = "holdfast.servers.faketime";
 
-    final Semaphore turnsToStart = new Semaphore(2 * Runtime.getRuntime().availableProcessors(), true);
     private final PostgresServer bank;
 
     Stage() {

@@ -68,7 +68,7 @@ final class Teller implements Runnable {
     }
 
     private void pause() {
-        long left = order == null ? random.nextInt(350 * worker.pace) : 20;
+        long left = order == null ? random.nextInt(350) : 20;
         do {
             heap.sleep(Math.min(left, 100));
             left -= 100;

@@ -27,7 +27,6 @@ import org.jspecify.annotations.Nullable;
 public final class Worker {
     final String name;
     final SetUp setUp;
-    final int pace;
     final Journal journal;
     final DistributedLock lock;
     final Heap heap = new Heap();
@@ -39,26 +38,25 @@ public final class Worker {
     private final List<Thread> threads = new ArrayList<>();
     private Stall stall = new Stall(0);
 
-    private Worker(String name, SetUp setUp, int pace, Journal journal, DistributedLock lock) {
+    private Worker(String name, SetUp setUp, Journal journal, DistributedLock lock) {
         this.name = name;
         this.setUp = setUp;
-        this.pace = pace;
         this.journal = journal;
         this.lock = lock;
     }
 
-    /** Takes a name, a set-up, a seed, the clock's origin, a pace, a log file, the bank's address and the store's. */
+    /** Takes a name, a set-up, a seed, the clock's origin, a log file, the bank's address and the store's. */
     public static void main(String[] args) throws Exception {
         String name = args[0];
         SetUp setUp = SetUp.named(args[1]);
         SplittableRandom random = new SplittableRandom(Long.parseLong(args[2]));
         Journal journal = new Journal(Long.parseLong(args[3]), System.out::println);
-        System.setErr(new PrintStream(new FileOutputStream(args[5], true), true, UTF_8));
-        List<String> addresses = List.of(args).subList(6, args.length);
+        System.setErr(new PrintStream(new FileOutputStream(args[4], true), true, UTF_8));
+        List<String> addresses = List.of(args).subList(5, args.length);
 
         Backends backends = new Backends(setUp, addresses.subList(3, addresses.size()), true);
         DistributedLock lock = connect(backends.builder(name), journal, name);
-        Worker worker = new Worker(name, setUp, Integer.parseInt(args[4]), journal, lock);
+        Worker worker = new Worker(name, setUp, journal, lock);
         for (int i = 0; i < Rules.THREADS; i++) {
             worker.start("teller-" + i, new Teller(worker, i, new Bank(addresses), random.split()));
         }

@@ -53,7 +53,7 @@ final class WorkerProcess implements AutoCloseable {
             long seed = options.seed() * 1_000_003 + name.hashCode();
             List<String> arguments =
                     new ArrayList<>(List.of(name, options.setUp().toString(), "" + seed, "" + journal.origin()));
-            arguments.addAll(List.of("" + options.pace(), log.toString()));
+            arguments.add(log.toString());
             arguments.addAll(addresses);
             jvm = ChildJvm.start(JVM, Worker.class, arguments.toArray(String[]::new));
             Thread reader = new Thread(this::copyLines, "history-" + name);
