@@ -114,7 +114,10 @@ final class Departure extends TimerQueue.Item {
 
     @Override
     void fire(long now) {
-        if (now - giveUpAt >= 0 || claim.link.isClosed()) {
+        if (claim.link.isClosed()) {
+            finish();
+        } else if (now - giveUpAt >= 0) {
+            send(now); // a pause may have used up the time, with no attempt since the store came back
             finish();
         } else {
             unsettle();

@@ -25,6 +25,12 @@ class SimulationTest {
     }
 
     @Test
+    void claimIsWithdrawnAfterAnOutageAndALongPause() {
+        assertThat(new World(172_403, new Tally(), null).run()).isNull();
+        assertThat(new World(271_185, new Tally(), null).run()).isNull();
+    }
+
+    @Test
     void seedReplaysExactlyWithOrWithoutItsTrace() {
         for (long seed = 1; seed <= 50; seed++) {
             List<String> first = new ArrayList<>();
