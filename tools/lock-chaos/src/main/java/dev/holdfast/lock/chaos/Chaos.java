@@ -37,8 +37,7 @@ public final class Chaos {
         try (Stage stage = new Stage()) {
             List<CompletableFuture<Optional<Verdict>>> runs = new ArrayList<>();
             for (Options options : all) {
-                runs.add(CompletableFuture.supplyAsync(
-                        () -> run(options, stage), threads));
+                runs.add(CompletableFuture.supplyAsync(() -> run(options, stage), threads));
             }
             Summary summary = new Summary();
             for (int i = 0; i < all.size(); i++) {

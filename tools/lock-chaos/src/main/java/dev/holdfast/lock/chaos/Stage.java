@@ -2,7 +2,6 @@ package dev.holdfast.lock.chaos;
 
 import dev.holdfast.lock.testkit.servers.PostgresServer;
 import java.util.List;
-import java.util.concurrent.Semaphore;
 
 /** What campaigns side by side share: the bank's server. */
 final class Stage implements AutoCloseable {
