@@ -50,7 +50,7 @@ class MariaDbTest extends MySqlFamilyCases {
         });
 
         assertThat(bench().number("SELECT LENGTH(journal) - LENGTH(REPLACE(journal, 'F', '')) FROM " + bench().table))
-                .isEqualTo(5 * writers);
+                .isEqualTo(5L * writers);
     }
 
     @Test
