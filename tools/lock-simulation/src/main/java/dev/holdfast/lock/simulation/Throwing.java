@@ -14,6 +14,8 @@ final class Throwing {
     private int percent;
     /** Whether the running code is the engine's, called by the client's program or by one of its own threads. */
     private boolean exposed;
+    /** Rings of the alarm that throws are still owed. A pause of the client puts them off, and the repair with them. */
+    private int ringsOwed;
 
     /** When it last threw. */
     long lastAt = -1;
@@ -41,7 +43,7 @@ final class Throwing {
     }
 
     boolean isRepairedBy(long time) {
-        return lastAt < 0 || lastAt + world.scenario.lease() / 10 < time;
+        return lastAt < 0 || (ringsOwed == 0 && lastAt + world.scenario.lease() / 10 < time);
     }
 
     void maybe() {
@@ -57,7 +59,11 @@ final class Throwing {
         world.tally.add(Kind.THROW);
         world.note(() -> "FAULT THROW in " + client.name);
         lastAt = world.now();
-        client.at(world.now() + world.dice.upTo(world.scenario.lease() / 10), client::ringUnasked);
+        ringsOwed++;
+        client.at(world.now() + world.dice.upTo(world.scenario.lease() / 10), () -> {
+            ringsOwed--;
+            client.ringUnasked();
+        });
         return true;
     }
 

@@ -31,6 +31,11 @@ class SimulationTest {
     }
 
     @Test
+    void repairThatAPausePutOffFollowsThePause() {
+        assertThat(new World(804_480, new Tally(), null).run()).isNull();
+    }
+
+    @Test
     void seedReplaysExactlyWithOrWithoutItsTrace() {
         for (long seed = 1; seed <= 50; seed++) {
             List<String> first = new ArrayList<>();
