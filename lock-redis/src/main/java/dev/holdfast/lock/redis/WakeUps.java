@@ -132,7 +132,9 @@ final class WakeUps {
         } catch (Throwable e) {
             if (e instanceof ErrorReply error && !error.isPassing()) {
                 pause();
-                firstAttempt.complete(false);
+                if (!error.mentions("OOM ")) { // a full Redis 8.8 refuses SUBSCRIBE, but no right is missing
+                    firstAttempt.complete(false);
+                }
             }
             firstAttempt.completeExceptionally(e);
             LOG.debug("Subscribing to {} failed. Waiters poll meanwhile", channel, e);
