@@ -6,6 +6,7 @@ import dev.holdfast.lock.spi.LockBackend;
 import dev.holdfast.lock.spi.LockStore;
 import dev.holdfast.lock.spi.StoreSettings;
 import java.time.Duration;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Function;
 import java.util.function.Supplier;
 import javax.sql.DataSource;
@@ -107,8 +108,12 @@ public final class JdbcBackend implements LockBackend {
         return check.run(source, passed -> {
             Database database = passed.database();
             try {
-                database.threads.loop("sweeper", new Sweeper(database, database.dialect, schema.kind, sweepAfter));
-                return user.apply(passed);
+                Sweeper sweeper = new Sweeper(database, database.dialect, schema.kind, sweepAfter);
+                AtomicBoolean tried = new AtomicBoolean(); // the trial's rows count as idle, and must stay meanwhile
+                database.threads.loop("sweeper", () -> tried.get() ? sweeper.run() : database.staysOpenFor(100));
+                T opened = user.apply(passed);
+                tried.set(true);
+                return opened;
             } catch (Throwable e) {
                 database.disconnect();
                 throw e;
