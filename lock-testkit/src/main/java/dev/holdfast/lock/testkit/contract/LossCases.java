@@ -41,7 +41,9 @@ interface LossCases extends Cases {
         DistributedLock lock = rig().shortLived();
         FaultRelay relay = rig().relay(lock);
         lock.acquire(KEY, WAIT).close();
-        relay.delayReplies(rig().shortLease().dividedBy(5));
+        // The delays of a write's several replies add up, and no grant is handed out with under half its lease.
+        boolean addsUp = rig().has(Exemption.EXTRA_ROUND_TRIPS) && !rig().has(Exemption.CONNECTION_IS_THE_HOLD);
+        relay.delayReplies(rig().shortLease().dividedBy(addsUp ? 10 : 5));
         LockHandle hold = lock.acquire(KEY, WAIT);
         relay.silence();
         other.acquire(KEY, WAIT);
