@@ -17,7 +17,9 @@ import org.springframework.data.redis.connection.lettuce.LettuceConnectionFactor
 
 /** Lettuce clients that reach every server, even one that they discover, by way of a relay. They share their threads. */
 final class Clients {
-    private static final ClientResources SHARED = ClientResources.create();
+    /** A full heap can end each I/O thread that has work, and nothing revives a client that has lost them all. */
+    private static final ClientResources SHARED =
+            ClientResources.builder().ioThreadPoolSize(16).build();
 
     private Clients() {}
 

@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowable;
 
+import dev.holdfast.lock.DistributedLock;
 import dev.holdfast.lock.spi.Claim;
 import dev.holdfast.lock.spi.LockStore;
 import dev.holdfast.lock.spi.Standing;
@@ -17,17 +18,22 @@ import io.lettuce.core.RedisClient;
 import io.lettuce.core.RedisURI;
 import io.lettuce.core.event.command.CommandListener;
 import io.lettuce.core.event.command.CommandStartedEvent;
+import io.lettuce.core.resource.ClientResources;
 import io.lettuce.core.resource.DefaultClientResources;
 import io.lettuce.core.resource.NettyCustomizer;
+import io.lettuce.core.resource.Transports;
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelHandlerContext;
 import io.netty.channel.ChannelInboundHandlerAdapter;
 import io.netty.resolver.dns.DnsAddressResolverGroup;
+import io.netty.util.concurrent.EventExecutor;
 import io.netty.util.concurrent.GlobalEventExecutor;
 import java.lang.reflect.Field;
+import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.IntStream;
@@ -135,6 +141,24 @@ class ThrowingTest {
         assertThatThrownBy(() -> get(free)).hasRootCause(error);
         assertThatThrownBy(() -> get(taken)).hasRootCause(error);
         assertThat(get(store.join(new Asked("c.2", "taken")))).isInstanceOf(Standing.Waiting.class);
+    }
+
+    @Test
+    void givenClientServesWhileOneOfItsThreadsLives() {
+        ClientResources resources =
+                ClientResources.builder().ioThreadPoolSize(4).build();
+        bench.own(() -> resources.shutdown(0, 1, TimeUnit.SECONDS));
+        DistributedLock lock = bench.lock(RedisBackend.of(bench.own(RedisClient.create(resources, redis.uri()))));
+        assertThat(lock.acquire("before", WAIT).release()).isTrue();
+
+        Iterator<EventExecutor> loops = resources
+                .eventLoopGroupProvider()
+                .allocate(Transports.eventLoopGroupClass())
+                .iterator();
+        for (int ended = 0; ended < 3; ended++) {
+            loops.next().shutdownGracefully(0, 0, TimeUnit.SECONDS).syncUninterruptibly();
+        }
+        assertThat(lock.acquire("after", WAIT).release()).isTrue();
     }
 
     /** An Error inside a lookup leaves it unfinished, and Netty has every later lookup of that name wait for it. */
