@@ -42,6 +42,8 @@ public final class JournalStore implements LockStore {
     /** Lets one writer at a time wait as long as a call's own store timeout. */
     final Semaphore longWait = new Semaphore(1);
 
+    private final Optional<MemoStore> memos;
+
     /** The claims that were told to wait or found gone, so that their joins are no longer on the way. */
     private final Set<Claim> arrived = Collections.synchronizedSet(Collections.newSetFromMap(new WeakHashMap<>()));
 
@@ -50,6 +52,7 @@ public final class JournalStore implements LockStore {
         this.journal = journal;
         this.runner = runner;
         this.settings = settings;
+        this.memos = journal.memos().map(blocking -> new JournalMemos(blocking, runner, settings));
         Runner.Worker poller = runner.newWorker("poller");
         Runner.Worker subscriber = runner.newWorker("subscriber");
         this.watches = new Watches(runner, poller, subscriber);
@@ -155,9 +158,7 @@ public final class JournalStore implements LockStore {
 
     @Override
     public MemoStore memos() {
-        return journal.memos()
-                .<MemoStore>map(memos -> new JournalMemos(memos, runner, settings))
-                .orElseGet(LockStore.super::memos);
+        return memos.orElseGet(LockStore.super::memos);
     }
 
     @Override

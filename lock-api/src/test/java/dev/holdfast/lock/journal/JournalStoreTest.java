@@ -23,7 +23,7 @@ class JournalStoreTest {
                     case "append" ->
                         append(((Journal.Write) arguments[0]).appends().get(0));
                     case "hasCheapWrites" -> false;
-                    case "wakeUps" -> Optional.empty();
+                    case "wakeUps", "memos" -> Optional.empty();
                     case "changed" -> List.of();
                     default -> null;
                 });
