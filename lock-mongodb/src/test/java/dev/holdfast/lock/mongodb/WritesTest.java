@@ -85,8 +85,13 @@ class WritesTest extends Bench {
                         "{errorLabels: ['RetryableWriteError'], writeConcernError: {code: 189, errmsg: 'down'}}"));
 
         LockHandle hold = lock.acquire(KEY, WAIT);
+        hold.confirm(); // the driver may wait 10 s to retry, so a renewal can be among the writes in any case
 
-        assertThat(sent("findAndModify")).hasSize(2);
+        List<BsonDocument> joins = sent("findAndModify").stream()
+                .filter(write -> write.toJson().contains("\\nJ "))
+                .toList();
+        assertThat(joins).hasSize(2);
+        assertThat(joins.get(1).getInt64("txnNumber")).isEqualTo(joins.get(0).getInt64("txnNumber"));
         KeyStatus status = lock().inspect(KEY);
         assertThat(status.holders()).singleElement().matches(holder -> holder.token() == hold.fencingToken());
         assertThat(status.waiters()).isEmpty();
